@@ -87,6 +87,9 @@ export const tlsSuites: ReadonlyMap<number, SuiteTraits> = new Map(
     .map(([id, name]) => [Number(id), traitsOf(name)]),
 );
 
+export const suiteId = (name: string): number =>
+  [...tlsSuites].find(([, suite]) => suite.name === name)?.[0] as number;
+
 const ssl2Kinds: [number, string, string][] = [
   [0x010080, "RC4_128", "RC4-128"],
   [0x020080, "RC4_128_EXPORT40", "RC4-40"],

@@ -1,9 +1,18 @@
 /** The hello of Chromium 156, as captured from it, without the extension that lists its trust anchors. */
 
-import { Extension } from "../study/code-points.ts";
-import { EMPTY, uint16, vector } from "./wire/bytes.ts";
-import { GREASE, P256, P384, TLS12, TLS13, X25519, X25519MLKEM768 } from "./wire/codes.ts";
-import { type Hello, keyShares, list, OCSP_REQUEST, protocolList, random, serverName } from "./wire/hello.ts";
+import { EMPTY, uint16, vector } from "../study/wire/bytes.ts";
+import {
+  Extension,
+  GREASE,
+  P256,
+  P384,
+  TLS12,
+  TLS13,
+  X25519,
+  X25519MLKEM768,
+} from "../study/wire/code-points.ts";
+import { keyShares, list, OCSP_REQUEST, protocolList, serverName } from "../study/wire/extensions.ts";
+import { type Hello, random } from "./wire/hello.ts";
 import { ordinaryShares } from "./wire/key-shares.ts";
 
 export const browserGroups = [X25519MLKEM768, X25519, P256, P384];

@@ -16,6 +16,7 @@ import {
   nothingKnown,
   type Protocol,
 } from "../study/survey-rows.ts";
+import { protocolNames, SSL2, SSL3, TLS12, TLS13 } from "../study/wire/code-points.ts";
 import { browserGroups, browserSuites } from "./browser-hello.ts";
 import { curveStrength, type Key, modulusStrength } from "./certificates/algorithms.ts";
 import { readCertificate } from "./certificates/certificate.ts";
@@ -25,7 +26,6 @@ import { usesCurve, usesPrime } from "./checks/legacy.ts";
 import type { Evidence } from "./examine.ts";
 import type { Answer } from "./interview.ts";
 import { fallbackOf } from "./offers.ts";
-import { protocolNames, SSL2, SSL3, TLS12, TLS13 } from "./wire/codes.ts";
 import type { Flight } from "./wire/messages.ts";
 
 /** A server could send a new chain on every connection. */

@@ -1,5 +1,6 @@
 /** Runs every check on a server that has answered, each as soon as what it needs is known. */
 import type { Findings, SuiteOrder } from "../study/survey-rows.ts";
+import { SSL2, SSL3, TLS10, TLS11, TLS12, TLS13 } from "../study/wire/code-points.ts";
 import { browserHello } from "./browser-hello.ts";
 import { type Tolerance, testTolerance } from "./checks/intolerance.ts";
 import { findKeyReuse } from "./checks/key-reuse.ts";
@@ -11,7 +12,6 @@ import { findTickets } from "./checks/tickets.ts";
 import { drawOutChains, findTls13, offerTls13 } from "./checks/tls13.ts";
 import type { Answer, Interview } from "./interview.ts";
 import { ffdheGroups, legacySuites, tls13Suites } from "./offers.ts";
-import { SSL2, SSL3, TLS10, TLS11, TLS12, TLS13 } from "./wire/codes.ts";
 import type { Flight } from "./wire/messages.ts";
 
 export interface Evidence

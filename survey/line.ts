@@ -1,7 +1,8 @@
 /** The connections to one server, and their budget. */
+
+import { Alert } from "../study/wire/code-points.ts";
 import type { Call, Dialer, Talk } from "./network/dialer.ts";
 import type { Failure, Place } from "./network/locate.ts";
-import { Alert } from "./wire/codes.ts";
 import { FlightReader } from "./wire/flight-reader.ts";
 import { encodeHello, type Hello } from "./wire/hello.ts";
 import type { Flight } from "./wire/messages.ts";

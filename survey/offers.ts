@@ -1,10 +1,10 @@
 /** What the scanner's hellos offer. */
 
-import { Extension } from "../study/code-points.ts";
 import { type GroupKind, namedGroups, type SuiteTraits, ssl2Suites, tlsSuites } from "../study/iana.ts";
 import type { Findings } from "../study/survey-rows.ts";
-import { EMPTY, uint16, vector } from "./wire/bytes.ts";
+import { EMPTY, uint16, vector } from "../study/wire/bytes.ts";
 import {
+  Extension,
   P256,
   P384,
   P521,
@@ -15,8 +15,9 @@ import {
   TLS13,
   X448,
   X25519,
-} from "./wire/codes.ts";
-import { type Extensions, type Hello, keyShares, list, OCSP_REQUEST, serverName } from "./wire/hello.ts";
+} from "../study/wire/code-points.ts";
+import { type Extensions, keyShares, list, OCSP_REQUEST, serverName } from "../study/wire/extensions.ts";
+import type { Hello } from "./wire/hello.ts";
 import { openShare } from "./wire/key-shares.ts";
 
 /** How to address one server. */

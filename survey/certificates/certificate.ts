@@ -1,8 +1,8 @@
 import { hash, X509Certificate } from "node:crypto";
 import { LruMap } from "toad-cache";
 import type { CertificateFacts } from "../../study/survey-rows.ts";
+import { childrenOf, type Element, oidOf, sequenceIn, tagged } from "../../study/wire/der.ts";
 import { type Key, readKey, readSignature, type Signature } from "./algorithms.ts";
-import { childrenOf, type Element, oidOf, sequenceIn, tagged } from "./der.ts";
 
 export interface Certificate {
   x509: X509Certificate;

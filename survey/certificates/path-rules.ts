@@ -1,6 +1,7 @@
 /** The rules of RFC 5280, section 6, for a path whose signatures hold. Policies and revocation are left out. */
+
+import { childrenOf, type Element, integerOf, sequenceIn, tagged } from "../../study/wire/der.ts";
 import type { Certificate } from "./certificate.ts";
-import { childrenOf, type Element, integerOf, sequenceIn, tagged } from "./der.ts";
 
 const BASIC_CONSTRAINTS = "2.5.29.19";
 const ALT_NAMES = "2.5.29.17";

@@ -1,12 +1,20 @@
 /** Tests what a server cannot bear, by adding one thing at a time to a small hello that it takes. */
 
-import { Extension } from "../../study/code-points.ts";
 import { type Finding, type Intolerance, intolerances, nothingKnown } from "../../study/survey-rows.ts";
+import { EMPTY, uint16, vector } from "../../study/wire/bytes.ts";
+import {
+  Extension,
+  GREASE,
+  protocolNames,
+  SSL2,
+  TLS13,
+  X25519,
+  X25519MLKEM768,
+} from "../../study/wire/code-points.ts";
+import { type Extensions, keyShares, list } from "../../study/wire/extensions.ts";
 import type { Answer, Interview } from "../interview.ts";
 import { helloFor, type Manner } from "../offers.ts";
-import { EMPTY, uint16, vector } from "../wire/bytes.ts";
-import { GREASE, protocolNames, SSL2, TLS13, X25519, X25519MLKEM768 } from "../wire/codes.ts";
-import { type Extensions, type Hello, keyShares, list } from "../wire/hello.ts";
+import type { Hello } from "../wire/hello.ts";
 import { ordinaryShares } from "../wire/key-shares.ts";
 import type { Opening } from "./opening.ts";
 

@@ -1,8 +1,8 @@
 /** Whether a server sends the same ephemeral key on more than one connection. */
 import { type Finding, type Findings, finding } from "../../study/survey-rows.ts";
+import { Malformed } from "../../study/wire/bytes.ts";
+import { TLS13 } from "../../study/wire/code-points.ts";
 import { ffdheGroups } from "../offers.ts";
-import { Malformed } from "../wire/bytes.ts";
-import { TLS13 } from "../wire/codes.ts";
 import { reusablePart } from "../wire/key-shares.ts";
 import type { Flight } from "../wire/messages.ts";
 import { usesCurve, usesPrime } from "./legacy.ts";

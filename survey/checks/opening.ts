@@ -1,5 +1,6 @@
 /** Finds a first hello that a server answers, or else the class of its failure. */
 import { tlsSuites } from "../../study/iana.ts";
+import { protocolNames, SSL2, SSL3, TLS10, TLS12, TLS13, X25519 } from "../../study/wire/code-points.ts";
 import { browserHello } from "../browser-hello.ts";
 import type { Line, Reply } from "../line.ts";
 import type { Failure } from "../network/locate.ts";
@@ -12,7 +13,6 @@ import {
   ssl2Hello,
   tls13Suites,
 } from "../offers.ts";
-import { protocolNames, SSL2, SSL3, TLS10, TLS12, TLS13, X25519 } from "../wire/codes.ts";
 import type { Hello } from "../wire/hello.ts";
 import type { Flight } from "../wire/messages.ts";
 

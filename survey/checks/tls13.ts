@@ -1,8 +1,9 @@
 /** Suites, groups and chains of TLS 1.3. */
+
+import { P256, TLS13, X25519 } from "../../study/wire/code-points.ts";
 import type { Answer } from "../interview.ts";
 import { everyGroup, type Offer, portions, signatureFamilies, tls13Suites } from "../offers.ts";
-import { P256, TLS13, X25519 } from "../wire/codes.ts";
-import { readableSuites } from "../wire/key-schedule.ts";
+import { readableSuites } from "../wire/flight-reader.ts";
 import { openGroups } from "../wire/key-shares.ts";
 import type { Flight } from "../wire/messages.ts";
 import { eliminate } from "./elimination.ts";

@@ -1,24 +1,22 @@
 /** Turns a server's bytes, however they are cut into packets and records, into its first flight. */
-
-import { Content, Message } from "../../study/code-points.ts";
-import { ByteQueue, Cursor, EMPTY, Malformed } from "./bytes.ts";
-import { Alert, TLS13 } from "./codes.ts";
-import { RECORD_HEADER } from "./hello.ts";
-import { type Decrypt, handshakeDecryption } from "./key-schedule.ts";
+import { hash } from "node:crypto";
+import { tlsSuites } from "../../study/iana.ts";
+import { Cursor, EMPTY, Malformed } from "../../study/wire/bytes.ts";
+import { Alert, Content, Message, TLS13, WARNING } from "../../study/wire/code-points.ts";
+import { keySchedule } from "../../study/wire/key-schedule.ts";
+import { FULL_RECORD_BYTES, HEADER_BYTES, type Protection } from "../../study/wire/records.ts";
+import { readCertificates } from "../../study/wire/server-messages.ts";
+import { ByteQueue } from "./byte-queue.ts";
 import { sharedSecret } from "./key-shares.ts";
-import {
-  type Flight,
-  readCertificates,
-  readKeyExchange,
-  readServerHello,
-  readSsl2Hello,
-} from "./messages.ts";
+import { type Flight, readHello, readKeyExchange, readSsl2Hello } from "./messages.ts";
 
 /** Above the 100 kB that OpenSSL allows a chain. */
 export const MAX_FLIGHT_BYTES = 256 * 1024;
-const MAX_RECORD_BYTES = 2 ** 14 + 2048;
+const MAX_RECORD_BYTES = FULL_RECORD_BYTES + 2048;
 const SSL2_SERVER_HELLO = 4;
-const WARNING = 1;
+
+/** The suites of RFC 8446, whose handshakes can be decrypted. */
+export const readableSuites: readonly number[] = [0x1301, 0x1302, 0x1303, 0x1304, 0x1305];
 
 export type Verdict =
   | { kind: "flight" | "closed" | "not_tls" }
@@ -35,7 +33,7 @@ export class FlightReader {
   readonly #alerts = new ByteQueue();
   readonly #sent: Buffer | undefined;
   #started = false;
-  #decrypt: Decrypt | undefined;
+  #protection: Protection | undefined;
 
   /** Given the hello that was sent, it reads on into the encrypted part of TLS 1.3. */
   constructor(sent?: Buffer) {
@@ -48,7 +46,8 @@ export class FlightReader {
     this.received += bytes.length;
     try {
       while (!this.verdict && this.#readRecord()) this.#started = true;
-      if (!this.verdict && this.received >= MAX_FLIGHT_BYTES) throw new Malformed("the answer is too long");
+      if (!this.verdict && this.received >= MAX_FLIGHT_BYTES)
+        throw new Malformed(`the answer is over ${MAX_FLIGHT_BYTES / 1024} KiB`);
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
       this.verdict = { kind: "malformed", reason: error.message };
@@ -64,13 +63,15 @@ export class FlightReader {
       this.verdict = { kind: "not_tls" };
       return false;
     }
-    const size = this.#records.peek(RECORD_HEADER)?.readUInt16BE(3);
+    const size = this.#records.peek(HEADER_BYTES)?.readUInt16BE(3);
     if (size === undefined) return false;
     if (size > MAX_RECORD_BYTES) throw new Malformed("a record is too long");
-    const record = this.#records.take(RECORD_HEADER + size);
+    const record = this.#records.take(HEADER_BYTES + size);
     if (!record) return false;
-    if (type === Content.encrypted && this.#decrypt) this.#readContent(...this.#decrypt(record));
-    else this.#readContent(type, record.subarray(RECORD_HEADER));
+    const body = record.subarray(HEADER_BYTES);
+    if (type === Content.encrypted && this.#protection)
+      this.#readContent(...this.#protection.open(type, body));
+    else this.#readContent(type, body);
     return true;
   }
 
@@ -116,7 +117,7 @@ export class FlightReader {
     const { flight } = this;
     if (!flight) {
       if (type !== Message.serverHello) throw new Malformed("the first message is not a ServerHello");
-      this.flight = readServerHello(body);
+      this.flight = readHello(body);
       if (this.flight.version >= TLS13) this.#enterTls13(this.flight, message);
     } else if (type === Message.certificate) Object.assign(flight, readCertificates(body, flight.version));
     else if (type === Message.certificateStatus) flight.stapled = true;
@@ -133,7 +134,11 @@ export class FlightReader {
       this.verdict = { kind: "flight" };
       return;
     }
-    const transcript = Buffer.concat([this.#sent.subarray(RECORD_HEADER), serverHello]);
-    this.#decrypt = handshakeDecryption(suite, sharedSecret(group, share), transcript);
+    const name = readableSuites.includes(suite) && tlsSuites.get(suite)?.name;
+    if (!name) throw new Malformed("the server chose a suite that was not offered");
+    const keys = keySchedule(name);
+    const hellos = hash(keys.hash, Buffer.concat([this.#sent.subarray(HEADER_BYTES), serverHello]), "buffer");
+    const secret = keys.handshakeSecret(sharedSecret(group, share));
+    this.#protection = keys.protection(keys.serverHandshake(secret, hellos));
   }
 }

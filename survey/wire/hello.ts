@@ -1,10 +1,8 @@
 /** Writes ClientHellos: RFC 5246 and RFC 8446, and SSLv2's as in RFC 6101, appendix E. */
 import { randomFillSync } from "node:crypto";
-import { Content, Extension, Message } from "../../study/code-points.ts";
-import { EMPTY, uint16, uints, vector } from "./bytes.ts";
-import { SSL2, SSL3, TLS10, TLS13 } from "./codes.ts";
-
-export type Extensions = [type: number, body: Buffer][];
+import { EMPTY, uint16, uints, vector } from "../../study/wire/bytes.ts";
+import { Content, Extension, Message, SSL2, SSL3, TLS10, TLS13 } from "../../study/wire/code-points.ts";
+import { type Extensions, encodeExtensions, list } from "../../study/wire/extensions.ts";
 
 export interface Hello {
   /** The version field, which stays at TLS 1.2 in a hello for TLS 1.3. */
@@ -15,22 +13,7 @@ export interface Hello {
   decrypt?: boolean;
 }
 
-export const RECORD_HEADER = 5;
-
 export const random = (count: number): Buffer => randomFillSync(Buffer.allocUnsafe(count));
-
-export const serverName = (name: string | undefined): Extensions =>
-  name ? [[Extension.serverName, vector(2, Buffer.of(0), vector(2, Buffer.from(name)))]] : [];
-
-export const list = (values: readonly number[]): Buffer => uints(2, [2 * values.length, ...values]);
-
-export const keyShares = (...shares: [group: number, share: Buffer][]): Buffer =>
-  vector(2, ...shares.flatMap(([group, share]) => [uint16(group), vector(2, share)]));
-
-export const protocolList = (...names: string[]): Buffer =>
-  vector(2, ...names.map((name) => vector(1, Buffer.from(name))));
-
-export const OCSP_REQUEST = Buffer.of(1, 0, 0, 0, 0);
 
 export function encodeHello({ version, suites, extensions }: Hello): Buffer {
   if (version === SSL2) return encodeSsl2(suites);
@@ -46,7 +29,7 @@ export function encodeHello({ version, suites, extensions }: Hello): Buffer {
     Buffer.of(1, 0),
   ];
   if (extensions.length > 0) {
-    const encoded = extensions.flatMap(([type, body]) => [uint16(type, body.length), body]);
+    const encoded = encodeExtensions(extensions);
     const size = [...fields, ...encoded].reduce((sum, part) => sum + part.length, 6);
     // Some load balancers hang on a hello of 256 to 511 bytes (RFC 7685).
     if (size > 255 && size < 512) {

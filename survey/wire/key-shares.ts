@@ -6,8 +6,16 @@
  * the server's own share. For ML-KEM it is 0, which leaves the server's message plain in the ciphertext.
  */
 import { createECDH, createHash } from "node:crypto";
-import { EMPTY, Malformed } from "./bytes.ts";
-import { P256, P384, P521, X448, X25519, X25519MLKEM768 } from "./codes.ts";
+import { EMPTY, Malformed } from "../../study/wire/bytes.ts";
+import {
+  P256,
+  P256MLKEM768,
+  P384,
+  P521,
+  X448,
+  X25519,
+  X25519MLKEM768,
+} from "../../study/wire/code-points.ts";
 import { random } from "./hello.ts";
 
 interface Part {
@@ -74,7 +82,7 @@ const parts = new Map<number, Part[]>([
   [X25519, [x25519]],
   [P256, [p256]],
   [X25519MLKEM768, [mlKem768, x25519]],
-  [0x11eb, [p256, mlKem768]],
+  [P256MLKEM768, [p256, mlKem768]],
   [0x0200, [mlKem(2, 10, 4)]],
   [0x0201, [mlKem768]],
   [0x0202, [mlKem1024]],

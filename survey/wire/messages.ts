@@ -1,9 +1,9 @@
 /** Reads the handshake messages of a server's first flight. */
-import { createHash } from "node:crypto";
-import { Extension } from "../../study/code-points.ts";
+
 import { tlsSuites } from "../../study/iana.ts";
-import { bitLength, Cursor, Malformed } from "./bytes.ts";
-import { SSL2, TLS13 } from "./codes.ts";
+import { bitLength, Cursor, Malformed } from "../../study/wire/bytes.ts";
+import { Extension, SSL2, TLS13 } from "../../study/wire/code-points.ts";
+import { readServerHello } from "../../study/wire/server-messages.ts";
 
 /** As much of a server's first flight as has come. */
 export interface Flight {
@@ -28,31 +28,18 @@ export interface Flight {
   withdrawn?: boolean;
 }
 
-const RETRY_RANDOM = createHash("sha256").update("HelloRetryRequest").digest();
 /** All of RFC 7919's primes start with the digits of e. */
 const FFDHE_START = Buffer.from("ffffffffffffffffadf85458a2bb4a9aafdc5620273d3cf1", "hex");
 const FFDHE_SIZES = [2048, 3072, 4096, 6144, 8192];
 const NAMED_CURVE = 3;
-export const MAX_CERTIFICATES = 32;
 
-function readExtensions(bytes: Buffer): Map<number, Buffer> {
-  const extensions = new Map<number, Buffer>();
-  for (const cursor = new Cursor(bytes); cursor.left > 0; ) extensions.set(cursor.uint(2), cursor.vector(2));
-  return extensions;
-}
-
-export function readServerHello(body: Cursor): Flight {
-  const version = body.uint(2);
-  const retry = body.take(32).equals(RETRY_RANDOM);
-  body.vector(1);
-  const suite = body.uint(2);
-  body.uint(1);
-  const extensions = body.left > 0 ? readExtensions(body.vector(2)) : new Map<number, Buffer>();
+export function readHello(body: Cursor): Flight {
+  const { legacyVersion, retry, suite, extensions } = readServerHello(body);
   const selected = extensions.get(Extension.versions);
   // Only that extension can select TLS 1.3. An old server may just echo a high version field.
   if (!selected) {
     const tickets = extensions.has(Extension.sessionTicket);
-    return { version: version === TLS13 ? 0 : version, suite, tickets };
+    return { version: legacyVersion === TLS13 ? 0 : legacyVersion, suite, tickets };
   }
   const flight: Flight = { version: new Cursor(selected).uint(2), suite, retry };
   const keyShare = extensions.get(Extension.keyShare);
@@ -62,19 +49,6 @@ export function readServerHello(body: Cursor): Flight {
     if (!retry) flight.share = cursor.vector(2);
   }
   return flight;
-}
-
-export function readCertificates(body: Cursor, version: number): Partial<Flight> {
-  if (version === TLS13) body.vector(1);
-  const certificates: Buffer[] = [];
-  let stapled = false;
-  for (const entries = new Cursor(body.vector(3)); entries.left > 0; ) {
-    if (certificates.push(entries.vector(3)) > MAX_CERTIFICATES) throw new Malformed("too many certificates");
-    if (version !== TLS13) continue;
-    const extensions = readExtensions(entries.vector(2));
-    if (certificates.length === 1) stapled = extensions.has(Extension.statusRequest);
-  }
-  return { certificates, stapled };
 }
 
 export function readKeyExchange(body: Cursor, suite: number): Partial<Flight> {

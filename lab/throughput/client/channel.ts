@@ -1,26 +1,22 @@
 import { hash } from "node:crypto";
-import { Content, Message } from "../../../study/code-points.ts";
-import { uint, vector } from "./bytes.ts";
-import { alertNames } from "./code-points.ts";
-import { FULL_RECORD_BYTES, HEADER_BYTES, header, type Protection } from "./protection.ts";
+import { Cursor, EMPTY, vector } from "../../../study/wire/bytes.ts";
+import { Alert, alertNames, Content, Message, WARNING } from "../../../study/wire/code-points.ts";
+import { FULL_RECORD_BYTES, HEADER_BYTES, header, type Protection } from "../../../study/wire/records.ts";
 
 const MESSAGE_HEADER_BYTES = 4;
 const MAX_HANDSHAKE_BYTES = 256 * 1024;
-const CLOSE_NOTIFY = 0;
-const WARNING = 1;
 const SKIPPED = Buffer.alloc(FULL_RECORD_BYTES);
-const NOTHING: Buffer = Buffer.alloc(0);
 
 /** Shared by all connections: a new one for each read would make garbage as fast as the server sends. */
-let joined = NOTHING;
+let joined = EMPTY;
 
 export type Received = { type: number; body: Buffer };
 
 /** A handshake is resumed with each of the server's messages, and ends when the request may be sent. */
 export type Handshake<Result = void> = Generator<void, Result, Received>;
 
-export function bodyOf({ type, body }: Received, wanted: number): Buffer {
-  if (type === wanted) return body;
+export function bodyOf({ type, body }: Received, wanted: number): Cursor {
+  if (type === wanted) return new Cursor(body);
   if (type === Message.certificateRequest) throw new Error("asked for a client certificate");
   throw new Error(`sent handshake message ${type} where ${wanted} was due`);
 }
@@ -38,8 +34,8 @@ export class Channel {
   readonly #transcript: Buffer[] = [];
   #transcriptBytes = 0;
   #outgoing: Buffer[] = [];
-  #partRecord = NOTHING;
-  #partMessage = NOTHING;
+  #partRecord = EMPTY;
+  #partMessage = EMPTY;
 
   send(type: number, body: Buffer): void {
     const [outerType, bytes] = this.writing?.seal(type, body) ?? [type, body];
@@ -47,7 +43,7 @@ export class Channel {
   }
 
   sendMessage(type: number, body: Buffer): void {
-    const bytes = Buffer.concat([uint(1, type), vector(3, body)]);
+    const bytes = Buffer.concat([Buffer.of(type), vector(3, body)]);
     this.#transcript.push(bytes);
     this.send(Content.handshake, bytes);
   }
@@ -86,11 +82,11 @@ export class Channel {
       const [type, body] = this.reading?.open(outerType, outer) ?? [outerType, outer];
       if (type === Content.handshake) this.#readMessages(body, onMessage);
       else if (type === Content.encrypted) onData(body);
-      else if (body[1] === CLOSE_NOTIFY) this.closed = true;
+      else if (body[1] === Alert.closeNotify) this.closed = true;
       else if (body[0] !== WARNING)
         throw new Error(`refused with the alert ${alertNames[body[1] as number] ?? body[1]}`);
     }
-    this.#partRecord = rest.length > 0 ? Buffer.from(rest) : NOTHING;
+    this.#partRecord = rest.length > 0 ? Buffer.from(rest) : EMPTY;
   }
 
   #readMessages(bytes: Buffer, onMessage: (message: Received) => void): void {

@@ -3,7 +3,8 @@
  * It checks what was negotiated, but no signature and no chain, so it is fit for nothing but load tests.
  */
 import { connect } from "node:net";
-import { Content, Message } from "../../../study/code-points.ts";
+import { Malformed } from "../../../study/wire/bytes.ts";
+import { Content, Message } from "../../../study/wire/code-points.ts";
 import type { Address } from "../../../tls-endpoints/splice.ts";
 import { Channel, type Received } from "./channel.ts";
 import type { Offer } from "./offer.ts";
@@ -72,7 +73,9 @@ export function exchange(
       flush();
       if (channel.closed) closing ??= setTimeout(onEnd, FIN_WAIT_MS);
     } catch (error) {
-      finish(error as Error);
+      finish(
+        error instanceof Malformed ? new Error(`sent an answer in which ${error.message}`) : (error as Error),
+      );
     }
     return true;
   }

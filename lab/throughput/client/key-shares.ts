@@ -1,7 +1,8 @@
 /** The client's half of a key exchange. It is made once and used for a whole run; the server cannot tell. */
 import crypto, { createECDH, createPublicKey, diffieHellman, generateKeyPairSync } from "node:crypto";
 import type { Group } from "../../../study/algorithms.ts";
-import { Reader, vector } from "./bytes.ts";
+import { EMPTY, vector } from "../../../study/wire/bytes.ts";
+import { elementsOf, sequenceIn } from "../../../study/wire/der.ts";
 
 export interface KeyShare {
   publicValue: Buffer;
@@ -64,23 +65,17 @@ function integer(value: Buffer): Buffer {
   return tagged(2, Buffer.alloc((digits[0] as number) >> 7), digits);
 }
 
-/** The content of the next DER element. */
-function content(reader: Reader): Buffer {
-  const length = reader.uint(2) & 0xff;
-  return length < 0x80 ? reader.take(length) : reader.vector(length & 0x7f);
-}
-
 export function finiteFieldShare(prime: Buffer, generator: Buffer): KeyShare {
   const base = withoutLeadingZeros(generator);
   if (base.length > 3)
     throw new Error("uses a DH generator of more than 24 bits, which the load test cannot");
   const options = { prime, generator: base.readUIntBE(0, base.length) };
   const { publicKey, privateKey } = generateKeyPairSync("dh" as "x25519", options);
-  const fields = new Reader(content(new Reader(publicKey.export(spki))));
-  const [, bits] = [content(fields), content(fields)];
+  const [, bitString] = sequenceIn(publicKey.export(spki));
+  const [own] = elementsOf(bitString?.content.subarray(1));
   const algorithm = tagged(0x30, DH_KEY_AGREEMENT, tagged(0x30, integer(prime), integer(generator)));
   return {
-    publicValue: withoutLeadingZeros(content(new Reader(bits.subarray(1)))),
+    publicValue: withoutLeadingZeros(own?.content ?? EMPTY),
     secretWith(value) {
       const key = tagged(0x30, algorithm, tagged(3, Buffer.of(0), integer(value)));
       return withoutLeadingZeros(diffieHellman({ privateKey, publicKey: createPublicKey({ key, ...spki }) }));

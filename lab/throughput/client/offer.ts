@@ -1,16 +1,41 @@
 import { constants, type KeyObject, publicEncrypt, randomBytes, X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
-import type { Group } from "../../../study/algorithms.ts";
+import type { Group, KeyType } from "../../../study/algorithms.ts";
 import type { Arm } from "../../../study/arm.ts";
-import { Extension } from "../../../study/code-points.ts";
+import { suiteId } from "../../../study/iana.ts";
+import { bitLength, type Cursor, EMPTY, uint16, vector } from "../../../study/wire/bytes.ts";
+import { Extension, groupCodes, TLS12, TLS13 } from "../../../study/wire/code-points.ts";
+import {
+  type Extensions,
+  encodeExtensions,
+  keyShares,
+  list,
+  OCSP_REQUEST,
+  protocolList,
+  serverName,
+} from "../../../study/wire/extensions.ts";
+import { type BulkCipher, bulkCipherOf } from "../../../study/wire/records.ts";
+import { readServerHello, type ServerHello } from "../../../study/wire/server-messages.ts";
 import { describeKey } from "../../../tls-endpoints/pki/keys.ts";
-import { Reader, uint, vector } from "./bytes.ts";
-import { cipherCode, groupCodes, signatureCodes, versionCodes } from "./code-points.ts";
 import { finiteFieldShare, groupShares, type KeyShare, withoutLeadingZeros } from "./key-shares.ts";
-import { type BulkCipher, bulkCipherOf } from "./protection.ts";
 
 const RANDOM = { start: 2, end: 34 };
-const entry = (type: number, ...body: Buffer[]) => Buffer.concat([uint(2, type), vector(2, ...body)]);
+
+// PSS, then PKCS #1, each with SHA-256.
+const rsa = [0x0804, 0x0401];
+const signatureCodes: Record<KeyType, number[]> = {
+  "rsa-1024": rsa,
+  "rsa-2048": rsa,
+  "rsa-3072": rsa,
+  "rsa-4096": rsa,
+  "ecdsa-p256": [0x0403],
+  "ecdsa-p384": [0x0503],
+  "ecdsa-p521": [0x0603],
+  "dsa-2048": [0x0402],
+  "ml-dsa-44": [0x0904],
+  "ml-dsa-65": [0x0905],
+  "ml-dsa-87": [0x0906],
+};
 
 /**
  * What the generator offers for one arm, and demands in return. It holds all the work that need not be
@@ -31,7 +56,7 @@ export class Offer {
     this.arm = arm;
     this.bulk = bulkCipherOf(arm.cipher);
     this.share = arm.group && groupShares[arm.group]();
-    this.#cipher = cipherCode(arm.cipher);
+    this.#cipher = suiteId(arm.cipher);
   }
 
   hello(hostname: string): { body: Buffer; random: Buffer } {
@@ -47,52 +72,42 @@ export class Offer {
     // In TLS 1.2 a client must also list the curve of the server's key.
     const keyCurve = version === "1.2" && key.startsWith("ecdsa") && (`P-${key.slice(-3)}` as Group);
     const groups = [...new Set([group, keyCurve])].flatMap((name) => (name ? [groupCodes[name]] : []));
-    const extensions = [
-      !isIP(hostname) && entry(Extension.serverName, vector(2, uint(1, 0), vector(2, Buffer.from(hostname)))),
-      group && entry(Extension.groups, vector(2, uint(2, ...groups))),
-      entry(Extension.signatures, vector(2, uint(2, ...signatureCodes[key]))),
-      entry(Extension.alpn, vector(2, vector(1, Buffer.from("http/1.1")))),
-      stapling && entry(Extension.statusRequest, uint(1, 1), vector(2), vector(2)),
-      ...(version === "1.3"
-        ? [
-            entry(Extension.versions, vector(1, uint(2, versionCodes[version]))),
-            entry(
-              Extension.keyShare,
-              vector(2, entry(groups[0] as number, this.share?.publicValue as Buffer)),
-            ),
-          ]
-        : [
-            entry(Extension.pointFormats, vector(1, uint(1, 0))),
-            entry(Extension.extendedMasterSecret),
-            entry(Extension.renegotiation, vector(1)),
-          ]),
-    ];
+    const extensions: Extensions = serverName(isIP(hostname) ? undefined : hostname);
+    if (group) extensions.push([Extension.groups, list(groups)]);
+    extensions.push(
+      [Extension.signatures, list(signatureCodes[key])],
+      [Extension.alpn, protocolList("http/1.1")],
+    );
+    if (stapling) extensions.push([Extension.statusRequest, OCSP_REQUEST]);
+    if (version === "1.3") {
+      const shares = keyShares([groups[0] as number, this.share?.publicValue as Buffer]);
+      extensions.push([Extension.versions, vector(1, uint16(TLS13))], [Extension.keyShare, shares]);
+    } else {
+      extensions.push(
+        [Extension.pointFormats, Buffer.of(1, 0)],
+        [Extension.extendedMasterSecret, EMPTY],
+        [Extension.renegotiation, Buffer.of(0)],
+      );
+    }
     return Buffer.concat([
-      uint(2, versionCodes["1.2"]),
+      uint16(TLS12),
       Buffer.alloc(RANDOM.end - RANDOM.start),
       vector(1),
-      vector(2, uint(2, this.#cipher)),
-      vector(1, uint(1, 0)),
-      vector(2, ...extensions.flatMap((bytes) => bytes || [])),
+      list([this.#cipher]),
+      vector(1, Buffer.of(0)),
+      vector(2, ...encodeExtensions(extensions)),
     ]);
   }
 
-  checkServerHello(body: Buffer): { random: Buffer; extensions: Map<number, Buffer> } {
-    const reader = new Reader(body);
-    const [legacyVersion, random, , cipher] = [
-      reader.uint(2),
-      reader.take(32),
-      reader.vector(1),
-      reader.uint(2),
-    ];
-    reader.take(1);
-    const extensions = reader.extensions();
+  checkServerHello(body: Cursor): ServerHello {
+    const hello = readServerHello(body);
+    const { legacyVersion, suite, extensions } = hello;
     const version = extensions.get(Extension.versions)?.readUInt16BE() ?? legacyVersion;
-    if (version !== versionCodes[this.arm.version])
+    if (version !== (this.arm.version === "1.3" ? TLS13 : TLS12))
       throw new Error(`chose TLS 1.${(version & 0xff) - 1}, not ${this.arm.version}`);
-    if (cipher !== this.#cipher)
-      throw new Error(`chose cipher 0x${cipher.toString(16)}, not ${this.arm.cipher}`);
-    return { random, extensions };
+    if (suite !== this.#cipher)
+      throw new Error(`chose cipher 0x${suite.toString(16)}, not ${this.arm.cipher}`);
+    return hello;
   }
 
   checkChain(chain: Buffer[], stapled: boolean): void {
@@ -111,7 +126,7 @@ export class Offer {
   }
 
   /** Reads the group that the server chose, and gives the share that answers it. */
-  shareForGroup(reader: Reader): KeyShare {
+  shareForGroup(reader: Cursor): KeyShare {
     const code = reader.uint(2);
     if (code === groupCodes[this.arm.group as Group]) return this.share as KeyShare;
     const name = Object.entries(groupCodes).find(([, known]) => known === code)?.[0] ?? code;
@@ -119,10 +134,10 @@ export class Offer {
   }
 
   /** Reads the server's DH parameters, and gives the share that answers them. */
-  shareForField(reader: Reader): KeyShare {
+  shareForField(reader: Cursor): KeyShare {
     const [prime, generator] = [withoutLeadingZeros(reader.vector(2)), reader.vector(2)];
     if (!this.#field?.prime.equals(prime)) {
-      const bits = prime.length * 8 + 24 - Math.clz32(prime[0] as number);
+      const bits = bitLength(prime);
       if (bits !== this.arm.dhBits) throw new Error(`used ${bits}-bit DH, not ${this.arm.dhBits}-bit`);
       this.#field = { prime, share: finiteFieldShare(prime, generator) };
     }
@@ -134,7 +149,7 @@ export class Offer {
     const leaf = this.#leaf;
     if (!leaf) throw new Error("sent no certificate");
     if (!leaf.premaster) {
-      const secret = Buffer.concat([uint(2, versionCodes["1.2"]), randomBytes(46)]);
+      const secret = Buffer.concat([uint16(TLS12), randomBytes(46)]);
       const encrypted = publicEncrypt({ key: leaf.key, padding: constants.RSA_PKCS1_PADDING }, secret);
       leaf.premaster = { secret, encrypted };
     }

@@ -1,10 +1,12 @@
 /** The client's side of a full TLS 1.2 handshake (RFC 5246, with RFC 7627's master secret). */
 import { createHmac } from "node:crypto";
-import { Content, Extension, Message } from "../../../study/code-points.ts";
-import { Reader, uint, vector } from "./bytes.ts";
+import { Cursor, vector } from "../../../study/wire/bytes.ts";
+import { Content, Extension, Message, TLS12 } from "../../../study/wire/code-points.ts";
+import type { BulkCipher, Protection } from "../../../study/wire/records.ts";
+import { readCertificates } from "../../../study/wire/server-messages.ts";
 import { bodyOf, type Channel, type Handshake } from "./channel.ts";
 import type { Offer } from "./offer.ts";
-import { type BulkCipher, MAC_BYTES, type Protection, tls12Aead, tls12Cbc } from "./protection.ts";
+import { MAC_BYTES, tls12Aead, tls12Cbc } from "./tls12-records.ts";
 
 const MASTER_BYTES = 48;
 const VERIFY_BYTES = 12;
@@ -21,9 +23,9 @@ function prf(hash: string, secret: Buffer, label: string, seeds: Buffer[], lengt
 
 function protections(bulk: BulkCipher, master: Buffer, randoms: Buffer[]): [Protection, Protection] {
   const macBytes = bulk.mode === "cbc" ? MAC_BYTES : 0;
-  const ivBytes = { cbc: 0, gcm: 4, chacha: 12 }[bulk.mode];
+  const ivBytes = { cbc: 0, gcm: 4, ccm: 4, chacha: 12 }[bulk.mode];
   const length = 2 * (macBytes + bulk.keyBytes + ivBytes);
-  const block = new Reader(prf(bulk.hash, master, "key expansion", randoms, length));
+  const block = new Cursor(prf(bulk.hash, master, "key expansion", randoms, length));
   const pair = (size: number) => [block.take(size), block.take(size)] as const;
   const [macKeys, keys, ivs] = [pair(macBytes), pair(bulk.keyBytes), pair(ivBytes)];
   const side = (index: 0 | 1) =>
@@ -34,20 +36,18 @@ function protections(bulk: BulkCipher, master: Buffer, randoms: Buffer[]): [Prot
 /** From Certificate to ServerHelloDone. Gives the premaster secret, and the ClientKeyExchange for it. */
 function* keyExchange(offer: Offer): Handshake<[premaster: Buffer, reply: Buffer]> {
   const { group, dhBits } = offer.arm;
-  const list = new Reader(new Reader(bodyOf(yield, Message.certificate)).vector(3));
-  const chain: Buffer[] = [];
-  while (!list.done) chain.push(list.vector(3));
+  const { certificates } = readCertificates(bodyOf(yield, Message.certificate), TLS12);
   let next = yield;
   const stapled = next.type === Message.certificateStatus;
   if (stapled) next = yield;
-  offer.checkChain(chain, stapled);
+  offer.checkChain(certificates, stapled);
 
   if (!group && !dhBits) {
     bodyOf(next, Message.serverHelloDone);
     const { secret, encrypted } = offer.premaster();
     return [secret, vector(2, encrypted)];
   }
-  const parameters = new Reader(bodyOf(next, Message.serverKeyExchange));
+  const parameters = bodyOf(next, Message.serverKeyExchange);
   // A curve comes after one byte that says it is a named one.
   if (group) parameters.take(1);
   const [share, lengthSize] = group
@@ -67,7 +67,7 @@ export function* tls12(channel: Channel, offer: Offer, clientRandom: Buffer): Ha
   const master = extensions.has(Extension.extendedMasterSecret)
     ? prf(hash, premaster, "extended master secret", [sessionHash], MASTER_BYTES)
     : prf(hash, premaster, "master secret", [clientRandom, random], MASTER_BYTES);
-  channel.send(Content.changeCipherSpec, uint(1, 1));
+  channel.send(Content.changeCipherSpec, Buffer.of(1));
   [channel.writing, channel.nextReading] = protections(offer.bulk, master, [random, clientRandom]);
   channel.sendMessage(Message.finished, prf(hash, master, "client finished", [sessionHash], VERIFY_BYTES));
   // That the server's Finished decrypts is proof enough that it did the key exchange.

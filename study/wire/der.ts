@@ -1,5 +1,5 @@
 /** Walks DER. A general ASN.1 library takes longer over one certificate than the rest of a host's scan. */
-import { Cursor, EMPTY, Malformed } from "../wire/bytes.ts";
+import { Cursor, EMPTY, Malformed } from "./bytes.ts";
 
 export interface Element {
   tag: number;
