@@ -1,5 +1,6 @@
 /** Sorts cells into the rows of a view, keeping apart what must not be pooled. */
-import { gather, type Key } from "./queries/scan.ts";
+import { gather } from "./gather.ts";
+import type { Key } from "./queries/scan.ts";
 import { type Dimension, dimensions, type Question, type Stratum } from "./selection.ts";
 import { printable } from "./tables.ts";
 import type { ArmStyle, Grouped } from "./view.ts";

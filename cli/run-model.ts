@@ -9,8 +9,8 @@ import {
 } from "../analysis/cost/model.ts";
 import { modelReport, predictionReport, speedTable } from "../analysis/cost/model-text.ts";
 import { type Changes, predict, swapped } from "../analysis/cost/predict.ts";
-import { groupsOf } from "../analysis/cost/rounds.ts";
 import { speedsOf } from "../analysis/cost/stored.ts";
+import { gather } from "../analysis/gather.ts";
 import { allSteps, primitivesOf, stepsOf } from "../study/primitives.ts";
 import { outputFormat, writeFigure } from "./figure-output.ts";
 import { chosenRates, chosenSpeeds, timeNow, warn } from "./model-inputs.ts";
@@ -64,7 +64,7 @@ interface PredictOptions extends Partial<Changes> {
 
 async function chosenHandshakes(command: Command, rates: Rate[]): Promise<Handshake[]> {
   const { suites, keyExchange, signature } = command.opts<PredictOptions>();
-  const measured = groupsOf(rates, handshakeKey).map(([first]) => first);
+  const measured = gather(rates, handshakeKey).map(({ items }) => items[0]);
   const named = suites?.map(
     (name) => measured.find(({ suite }) => suite === name.toLowerCase()) ?? suiteHandshake(command, name),
   );

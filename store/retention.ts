@@ -1,8 +1,8 @@
 import { setTimeout } from "node:timers/promises";
+import { DAY_S } from "../study/durations.ts";
 import { productTables } from "./migrate.ts";
 import type { Store } from "./store.ts";
 
-const DAY = 86_400;
 const REMOVAL_WAIT_MS = 30_000;
 
 /** For each study that has a retention period, the time before which its rows must go, in seconds. */
@@ -10,9 +10,9 @@ export type Cutoffs = ReadonlyMap<string, number>;
 
 /** Whole UTC days go at once, so a row lasts for the period and under a day more. */
 export function cutoffsOf(periods: ReadonlyMap<string, number | undefined>, nowMs = Date.now()): Cutoffs {
-  const today = Math.floor(nowMs / 1000 / DAY);
+  const today = Math.floor(nowMs / 1000 / DAY_S);
   return new Map(
-    [...periods].flatMap(([study, days]) => (days ? [[study, Math.max(0, today - days) * DAY]] : [])),
+    [...periods].flatMap(([study, days]) => (days ? [[study, Math.max(0, today - days) * DAY_S]] : [])),
   );
 }
 

@@ -8,10 +8,11 @@ import {
   type ClickHouseSettings,
   createClient,
 } from "@clickhouse/client";
+import { HOUR_MS } from "../study/durations.ts";
 import { type Connection, hasCode, QueryError, type Statement, StoreUnavailable } from "./connection.ts";
 import { quoted } from "./parameters.ts";
 
-const SILENCE_LIMIT_MS = 3_600_000;
+const SILENCE_LIMIT_MS = HOUR_MS;
 const LOCK_POLL_MS = 20;
 const [QUERY_ID_IN_USE, AUTHENTICATION_FAILED, REQUIRED_PASSWORD] = [216, 516, 194];
 

@@ -1,6 +1,7 @@
 /** Server costs in words and tables. */
+
+import { gather } from "../gather.ts";
 import { printable, toTable } from "../tables.ts";
-import { groupsOf } from "./rounds.ts";
 import { type Cost, type Limit, MAX_ERROR_SHARE } from "./summary.ts";
 
 const whole = (value: number | null) => (value === null ? null : Math.round(value).toLocaleString("en"));
@@ -36,7 +37,7 @@ const limitNotes: Record<Exclude<Limit, "server">, string> = {
 export function warningsOf(costs: readonly Cost[]): string[] {
   const named = (some: Cost[]) =>
     some.length === costs.length ? "every row" : distinct(some.map((cost) => cost.suite));
-  const limits = groupsOf(costs, (cost) => cost.limit).flatMap((same) => {
+  const limits = gather(costs, (cost) => cost.limit).flatMap(({ items: same }) => {
     const [{ limit, server_cpu_us }] = same;
     if (limit === "server") return [];
     const advice = server_cpu_us ? " Rank these suites by server CPU, not by requests a second." : "";
@@ -62,11 +63,11 @@ export function warningsOf(costs: readonly Cost[]): string[] {
 export function equalSecurity(costs: readonly Cost[]) {
   const kindOf = (cost: Cost) => cost.cipher.replace(/^TLS_|_WITH.*/g, "").replace("_", "-");
   const levels = [...new Set(costs.map((cost) => cost.security_bits))].sort((a, b) => a - b);
-  return groupsOf(costs, workloadOf).flatMap((same) =>
+  return gather(costs, workloadOf).flatMap(({ items: same }) =>
     levels.flatMap((level) => {
       const enough = same.filter((cost) => cost.security_bits >= level);
-      const chosen = groupsOf(enough, kindOf).map((kind) =>
-        kind.reduce((least, cost) => (cost.security_bits < least.security_bits ? cost : least)),
+      const chosen = gather(enough, kindOf).map(({ items }) =>
+        items.reduce((least, cost) => (cost.security_bits < least.security_bits ? cost : least)),
       );
       const rsa = chosen.find((cost) => kindOf(cost) === "RSA")?.server_cpu_us;
       return chosen.map((cost) => ({

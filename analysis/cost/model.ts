@@ -3,7 +3,8 @@
  * t_conn(x) = t_sig + t_keygen + t_derive + t_fix + c_bulk * x
  */
 import { NO_SIGNATURE, type Operation, type Primitives } from "../../study/primitives.ts";
-import { groupsOf, mean, sum } from "./rounds.ts";
+import { gather } from "../gather.ts";
+import { mean, sum } from "./rounds.ts";
 
 export interface Speed {
   primitive: string;
@@ -150,7 +151,7 @@ export function fitLine(xs: readonly number[], ys: readonly number[]) {
 const sizesIn = (rates: readonly Rate[]) => new Set(rates.map((rate) => rate.payload_bytes)).size;
 
 export function fitModel(speeds: readonly Speed[], rates: readonly Rate[]): Model {
-  const groups = groupsOf(rates, handshakeKey);
+  const groups = gather(rates, handshakeKey).map(({ items }) => items);
   const lines = groups
     .filter((group) => sizesIn(group) > 1)
     .map((group) => {

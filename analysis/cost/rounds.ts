@@ -6,15 +6,6 @@ export const mean = (values: readonly number[]): number => sum(values) / values.
 
 export const toFigures = (value: number, figures = 4): number => Number(value.toPrecision(figures));
 
-export function groupsOf<Row>(rows: readonly Row[], keyOf: (row: Row) => unknown): [Row, ...Row[]][] {
-  const groups = new Map<unknown, [Row, ...Row[]]>();
-  for (const row of rows) {
-    const key = keyOf(row);
-    if (!groups.get(key)?.push(row)) groups.set(key, [row]);
-  }
-  return [...groups.values()];
-}
-
 export type Estimate<Name extends string> = Record<Name | `${Name}_low` | `${Name}_high`, number | null>;
 
 /** One round's part of a ratio, such as its requests and its seconds. */

@@ -1,9 +1,10 @@
 import type { Store } from "../../store/store.ts";
 import type { LoadSlice, PrimitiveTiming, Provenance } from "../../study/load-rows.ts";
 import { stepName } from "../../study/primitives.ts";
+import { gather } from "../gather.ts";
 import { QuestionError } from "../selection.ts";
 import type { Speed } from "./model.ts";
-import { estimate, groupsOf, type Part } from "./rounds.ts";
+import { estimate, type Part } from "./rounds.ts";
 import { type Cost, summarise } from "./summary.ts";
 
 export interface StoredRun extends Provenance {
@@ -70,11 +71,11 @@ export async function storedTimings(store: Store, origin: Partial<Provenance>): 
      ORDER BY run = {run:String} DESC, run DESC`,
     { machine: origin.machine ?? "", versions: origin.versions ?? "", run: origin.run ?? "" },
   );
-  return groupsOf(timings, stepName).flatMap((step) => step.filter(({ run }) => run === step[0].run));
+  return gather(timings, stepName).flatMap(({ items }) => items.filter(({ run }) => run === items[0].run));
 }
 
 export const speedsOf = (timings: readonly PrimitiveTiming[]) =>
-  groupsOf(timings, stepName).map((rounds) => {
+  gather(timings, stepName).map(({ items: rounds }) => {
     const { primitive, operation, machine, versions } = rounds[0];
     const speeds = rounds.map(({ count, cpu_s }): Part => [count, cpu_s]);
     const speed = { primitive, operation, ...estimate("ops_per_s", speeds), machine, versions };

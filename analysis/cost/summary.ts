@@ -1,9 +1,10 @@
 /** From the load test's turns to one row for each arm and workload. */
 import { LATENCY_UNIT_MS, type LoadSlice } from "../../study/load-rows.ts";
 import { securityBits } from "../../study/primitives.ts";
+import { gather } from "../gather.ts";
 import { merged } from "../statistics/histogram.ts";
 import { quantile } from "../statistics/quantiles.ts";
-import { type Estimate, estimate, groupsOf, type Part, sum, toFigures } from "./rounds.ts";
+import { type Estimate, estimate, type Part, sum, toFigures } from "./rounds.ts";
 
 /** A side that is this busy sets the rate. */
 const SATURATED = 0.92;
@@ -67,10 +68,10 @@ function costOf(all: [LoadSlice, ...LoadSlice[]]): Cost {
   const turns = undisturbed.length >= MIN_UNDISTURBED ? undisturbed : served;
   const first = turns[0] ?? all[0];
   const requests = sum(served.map((turn) => turn.requests));
-  const reasons = groupsOf(
+  const reasons = gather(
     all.flatMap((turn) => Object.entries(turn.errors)),
     ([reason]) => reason,
-  ).map((same) => ({ reason: same[0][0], count: sum(same.map(([, count]) => count)) }));
+  ).map(({ key, items }) => ({ reason: key, count: sum(items.map(([, count]) => count)) }));
   const errors = sum(reasons.map(({ count }) => count));
   const watched = turns.filter((turn) => turn.server_cpu_s);
   const cpuUs =
@@ -124,7 +125,9 @@ function costOf(all: [LoadSlice, ...LoadSlice[]]): Cost {
 
 export function summarise(slices: readonly LoadSlice[]): Cost[] {
   const ordered = slices.toSorted((a, b) => a.run.localeCompare(b.run) || a.position - b.position);
-  return groupsOf(ordered, ({ run, machine, position }) => `${run} ${machine} ${position}`).map(costOf);
+  return gather(ordered, ({ run, machine, position }) => [run, machine, position]).map(({ items }) =>
+    costOf(items),
+  );
 }
 
 type Field = { type: "string" | "number" | "integer"; description: string };

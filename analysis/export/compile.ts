@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { pairingOf } from "../arms.ts";
 import { serverCosts } from "../cost/stored.ts";
-import { gather } from "../queries/scan.ts";
+import { gather } from "../gather.ts";
 import { type Dimension, QuestionError, type Selection } from "../selection.ts";
 import { interimOf } from "../views/frame.ts";
 import { backgroundOf, excludedFrom } from "./background.ts";

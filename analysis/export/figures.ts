@@ -4,7 +4,7 @@ import { tradeOffFigure } from "../cost/figures.ts";
 import { costBesideLatency } from "../cost/trade-off.ts";
 import { figureOf } from "../figures/figure.ts";
 import { renderPdf, renderSvg } from "../figures/render.ts";
-import { gather } from "../queries/scan.ts";
+import { gather } from "../gather.ts";
 import type { Grouped, View } from "../view.ts";
 import { count, range } from "../wording.ts";
 import { type Contents, DRAFT_MARK, type Status } from "./contents.ts";

@@ -6,13 +6,14 @@
 import pLimit from "p-limit";
 import { QueryError } from "../../store/connection.ts";
 import { RowWriter } from "../../store/row-binary.ts";
+import { gather } from "../gather.ts";
 import { type Day, daysOf, hashOf, type Scope } from "../scope.ts";
 import type { Dimension, Selection } from "../selection.ts";
 import { conditionsOf } from "./conditions.ts";
 import type { Measure } from "./measures.ts";
 import { ByteReader } from "./native.ts";
 import { LAYOUT, pack, unpack } from "./packed-cells.ts";
-import { type Cell, gather, type Key, mergedCells, scan } from "./scan.ts";
+import { type Cell, type Key, mergedCells, scan } from "./scan.ts";
 
 /** Filters and groupings on these need no other rows than a roll-up's. */
 export const rolledDimensions: readonly Dimension[] = ["study", "method", "browser", "os"];

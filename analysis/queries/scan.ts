@@ -111,21 +111,5 @@ export async function scan(
   }));
 }
 
-/** Collects the items to which `keyOf` gives the same key. */
-export function gather<Item>(
-  items: Iterable<Item>,
-  keyOf: (item: Item) => Key,
-): { key: Key; items: Item[] }[] {
-  const groups = new Map<string, { key: Key; items: Item[] }>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const id = JSON.stringify(key);
-    const group = groups.get(id) ?? { key, items: [] };
-    group.items.push(item);
-    groups.set(id, group);
-  }
-  return [...groups.values()];
-}
-
 export const mergedCells = (cells: readonly Cell[]): Histogram =>
   cells.length === 1 && cells[0] ? cells[0].histogram : merged(cells.map((cell) => cell.histogram));

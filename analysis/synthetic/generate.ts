@@ -1,6 +1,7 @@
 /** Fills a store with synthetic impressions. ClickHouse makes them, so any number fits in memory. */
 import type { Store } from "../../store/store.ts";
 import { isHybrid } from "../../study/algorithms.ts";
+import { DAY_S } from "../../study/durations.ts";
 import { planProbes } from "../../study/plan.ts";
 import { revisionOf, type Study } from "../../study/study.ts";
 import { chainBytes, countries, roundTrips, stacks, viewers, workMs } from "./population.ts";
@@ -124,7 +125,7 @@ export async function generateSynthetic(store: Store, options: SyntheticOptions)
 
   for (const index of onlyDays ?? Array.from({ length: days }, (_, index) => index)) {
     const count = Math.floor((impressions * (index + 1)) / days) - Math.floor((impressions * index) / days);
-    const hour = start + index * 86_400;
+    const hour = start + index * DAY_S;
     const day = new Date(hour * 1000).toISOString().slice(0, 10);
     await store.command(IMPRESSIONS, { ...world, day, count }, { settings: { max_block_size: 8192 } });
     await store.command(ATTEMPTS, { study: study.name, day });

@@ -2,9 +2,9 @@
 import type { Store } from "../../store/store.ts";
 import type { Source } from "../../study/rows.ts";
 import { pairingOf, selectedStudies } from "../arms.ts";
+import { gather } from "../gather.ts";
 import { conditionsOf, readSettings } from "../queries/conditions.ts";
 import { remembered } from "../queries/remembered.ts";
-import { gather } from "../queries/scan.ts";
 import { type Scope, scopeOf, shardsOf, sourcesIn } from "../scope.ts";
 import { type Dimension, dimensionNames, dimensions, inclusions, type Question } from "../selection.ts";
 import type { ArmStyle, View } from "../view.ts";

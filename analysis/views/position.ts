@@ -1,9 +1,10 @@
 import type { Store } from "../../store/store.ts";
 import { pairingOf } from "../arms.ts";
+import { gather } from "../gather.ts";
 import { groupCells } from "../groups.ts";
 import { readCells } from "../queries/cells.ts";
 import { completePairsOf, labelled } from "../queries/measures.ts";
-import { gather, mergedCells } from "../queries/scan.ts";
+import { mergedCells } from "../queries/scan.ts";
 import { scopeOf } from "../scope.ts";
 import type { Question } from "../selection.ts";
 import { mapped, merged, sizeOf } from "../statistics/histogram.ts";

@@ -1,0 +1,15 @@
+export interface Gathered<Item, Key> {
+  key: Key;
+  items: [Item, ...Item[]];
+}
+
+/** Collects the items whose keys are equal as JSON, in the order in which each key first comes. */
+export function gather<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Gathered<Item, Key>[] {
+  const groups = new Map<string, Gathered<Item, Key>>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const id = JSON.stringify(key);
+    if (!groups.get(id)?.items.push(item)) groups.set(id, { key, items: [item] });
+  }
+  return [...groups.values()];
+}
