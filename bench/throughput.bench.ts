@@ -70,9 +70,9 @@ export const run: Benchmark = async ({ quick }) => {
     const text = `GET ${PATH} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n`;
     const requests = [{ hostname: "127.0.0.1", method: "GET", text }];
     const address = { host: "127.0.0.1", port: nginx.portOf(arm) };
-    const turn = await generators.turn({ arm, address, requests, concurrency: CONCURRENCY, ms: 1000 }, [
-      nginx.pid,
-    ]);
+    // It sleeps between events, as the peers do, so that their CPU times can be compared.
+    const job = { arm, address, requests, concurrency: CONCURRENCY, ms: 1000, polls: false };
+    const turn = await generators.turn(job, [nginx.pid]);
     if (Object.keys(turn.errors).length > 0) throw new Error(JSON.stringify(turn.errors));
     const rate = turn.requests / turn.seconds;
     return {

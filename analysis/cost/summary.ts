@@ -160,7 +160,7 @@ export const costFields: Record<keyof Cost, Field> = {
     "What set the rate: server, generator, machine (other programs), path, or target (server or path)",
   ),
   server_busy: number("Share of the time that the server was on a core"),
-  generator_busy: number("Share of the time that the load generator was on a core"),
+  generator_busy: number("Share of the time that the load generator was at work"),
   requests: whole("Requests that succeeded"),
   errors: whole("Connections that failed"),
   error_reasons: text("Why they failed, with counts"),

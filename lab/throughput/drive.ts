@@ -15,6 +15,8 @@ export interface Job {
   concurrency: number;
   ms: number;
   patienceMs?: number;
+  /** The generator stays awake between events. That takes a whole core. */
+  polls?: boolean;
 }
 
 export interface Tally {
@@ -26,8 +28,9 @@ export interface Tally {
   chainBytes: number;
   /** How many requests took each time, in LATENCY_UNIT_MS, to three figures. */
   latencies: Map<number, number>;
-  /** The share of the time that the generator had work to do. */
-  busy: number;
+  /** The share of the time that the generator was awake, and that it was awake with nothing to do. */
+  awake: number;
+  polling: number;
   /** The Server header. */
   server?: string;
 }
@@ -35,6 +38,24 @@ export interface Tally {
 /** How long a turn waits for its last connections: 5 s, and time for the server's queue and the rest of a page. */
 const patienceFor = ({ concurrency, requests }: Job) =>
   5000 + 10 * concurrency + (500 * (requests.length - 1)) / concurrency;
+
+/**
+ * Keeps the event loop from sleeping. On loopback it is the sender that wakes a reader, so a server would pay
+ * 15 to 35 µs a connection for an idle generator, and next to nothing for a busy one.
+ * Gives a function that stops it, and tells how many ms had no event.
+ */
+function poll(): () => number {
+  let [idleMs, then, events] = [0, performance.now(), -1];
+  let next = setImmediate(function look() {
+    const [now, seen] = [performance.now(), performance.nodeTiming.uvMetricsInfo.events];
+    if (seen === events) idleMs += now - then;
+    [then, events, next] = [now, seen, setImmediate(look)];
+  });
+  return () => {
+    clearImmediate(next);
+    return idleMs;
+  };
+}
 
 const offers = new Map<string, Offer>();
 
@@ -50,10 +71,12 @@ export function drive(job: Job): Promise<Tally> {
     bodyBytes: 0,
     chainBytes: 0,
     latencies: new Map(),
-    busy: 0,
+    awake: 0,
+    polling: 0,
   };
   const open = new Set<(reason: Error) => void>();
   const [start, loop] = [performance.now(), performance.eventLoopUtilization()];
+  const stopPolling = job.polls ? poll() : undefined;
   let [launched, failed, lastMs, expired] = [0, 0, 0, false];
 
   function wantsMore(): boolean {
@@ -96,7 +119,8 @@ export function drive(job: Job): Promise<Tally> {
         resolve({
           ...tally,
           chainBytes: offer.chainBytes,
-          busy: performance.eventLoopUtilization(loop).utilization,
+          awake: performance.eventLoopUtilization(loop).utilization,
+          polling: (stopPolling?.() ?? 0) / (performance.now() - start),
         });
       });
       open.add(end);

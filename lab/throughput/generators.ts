@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { LoadSlice } from "../../study/load-rows.ts";
-import { coresOf, watch } from "./cores.ts";
+import { coresOf, watch, withDescendants } from "./cores.ts";
 import type { Job, Tally } from "./drive.ts";
 import { startWorker } from "./worker.ts";
 
@@ -39,12 +39,19 @@ export function startGenerators(reserved: number[], count?: number, signal?: Abo
   const length = count ?? Math.max(1, Math.min(USUAL_MAX, availableParallelism() - reserved.length));
   const workers = Array.from({ length }, () => startWorker(free, signal));
 
+  /** A polling generator must take no core from the server, nor from another generator. */
+  function canPoll(serverPids: number[]): boolean {
+    const taken = withDescendants(serverPids).flatMap(coresOf);
+    return length <= free.length && taken.length > 0 && !taken.some((core) => free.includes(core));
+  }
+
   async function turn(job: Job, serverPids: number[]): Promise<Turn> {
     const active = workers.slice(0, job.concurrency);
+    const { polls = canPoll(serverPids) } = job;
     const [watchServer, watchGenerators] = [watch(serverPids), watch(active.map(({ pid }) => pid))];
     const tallies = await Promise.all(
       active.map((worker, index) =>
-        worker.drive({ ...job, concurrency: Math.floor((job.concurrency + index) / active.length) }),
+        worker.drive({ ...job, polls, concurrency: Math.floor((job.concurrency + index) / active.length) }),
       ),
     );
     const sum = (field: "requests" | "bodyBytes") =>
@@ -64,7 +71,7 @@ export function startGenerators(reserved: number[], count?: number, signal?: Abo
       chain_bytes: most((tally) => tally.chainBytes),
       server_cpu_s: server?.cpu_s ?? null,
       server_busy: server?.busy ?? null,
-      generator_busy: generator?.busy ?? most((tally) => tally.busy),
+      generator_busy: Math.max(0, (generator?.busy ?? most(({ awake }) => awake)) - Math.min(...tallies.map(({ polling }) => polling))),
       starved: Math.max(server?.starved ?? 0, generator?.starved ?? 0),
       latency_values: [...latencies.keys()],
       latency_counts: [...latencies.values()],
