@@ -16,7 +16,7 @@ export function register(program: Command) {
     .command("scan")
     .description("scan servers, print what they speak, and store it")
     .argument("[hosts...]", "names, addresses or URLs, each with an optional :PORT")
-    .option("--list <file>", "a list of hosts or a ranked CSV; - reads standard input")
+    .option("--list <file>", "a list of hosts or a ranked CSV, also as .zip or .gz; - reads standard input")
     .option(
       "--scan <name>",
       "store under this name, adding to a scan that has it (default: the time)",

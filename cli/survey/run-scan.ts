@@ -36,11 +36,11 @@ function readText(file: string): string {
   }
 }
 
-function scannerFor(command: Command, signal: AbortSignal): Scanner {
+async function scannerFor(command: Command, signal: AbortSignal): Promise<Scanner> {
   const { allowPrivate, rate, perAddress, timeout, resolver, ...files } = command.opts();
   const [blocklist, roots] = [new Blocklist(), new Roots()];
   const standing = [join(dataFolder(command), "blocklist.txt")].filter(existsSync);
-  for (const file of [...standing, ...(files.blocklist ?? [])]) blocklist.add(readText(file), file);
+  for (const file of [...standing, ...(files.blocklist ?? [])]) await blocklist.read(file);
   if (files.roots) roots.add(readText(files.roots), files.roots);
   const limits = { rate, perAddress, timeoutMs: timeout * 1000 };
   return new Scanner({ ...limits, allowPrivate, blocklist, roots, resolvers: resolver, signal });
@@ -88,7 +88,7 @@ export async function runScan(command: Command): Promise<void> {
   const closers = new Closers();
   try {
     const stop = new AbortController();
-    const scanner = scannerFor(command, stop.signal);
+    const scanner = await scannerFor(command, stop.signal);
     const source = file && (await listFile(file, closers));
     // Over a long list V8 would double the process's memory with a larger nursery, for little speed.
     const size = source ? (statSync(source.path, { throwIfNoEntry: false })?.size ?? 0) : 0;

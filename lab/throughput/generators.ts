@@ -71,7 +71,10 @@ export function startGenerators(reserved: number[], count?: number, signal?: Abo
       chain_bytes: most((tally) => tally.chainBytes),
       server_cpu_s: server?.cpu_s ?? null,
       server_busy: server?.busy ?? null,
-      generator_busy: Math.max(0, (generator?.busy ?? most(({ awake }) => awake)) - Math.min(...tallies.map(({ polling }) => polling))),
+      generator_busy: Math.max(
+        0,
+        (generator?.busy ?? most(({ awake }) => awake)) - Math.min(...tallies.map(({ polling }) => polling)),
+      ),
       starved: Math.max(server?.starved ?? 0, generator?.starved ?? 0),
       latency_values: [...latencies.keys()],
       latency_counts: [...latencies.values()],

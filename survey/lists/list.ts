@@ -1,111 +1,119 @@
 /** Streams the targets of a plain list or a ranked CSV. */
-import { createReadStream } from "node:fs";
 import { isIP } from "node:net";
-import { pipeline } from "node:stream";
-import { parse } from "csv-parse";
 import type { Target } from "../../study/survey-rows.ts";
+import { cellsOf, endsInQuotes, firstSeparator, wholeNumber } from "./cells.ts";
+import { BadLine, MAX_LINE_LENGTH, mapLines } from "./lines.ts";
 import { isHostname, parseTarget } from "./target.ts";
 
-export const MAX_LINE_BYTES = 65_536;
 const HOST_HEADING = /^(domain|host|origin|url|site|website|target|fqdn)s?( ?name)?$/;
 const SPARE_HOST_HEADING = /^(name|server|ip|ip address|address)$/;
-
-const MISSING = /^(#?N\/A|NA|NaN|#[A-Z/0]+[!?])$/i;
+const RANK_HEADING = /^(global ?)?rank(ing)?$|^position$/;
+const COMMENT = /^\s*"?(#(?!N\/A|[A-Z/0]+[!?])|```)/;
 
 interface Columns {
   host: number;
   rank: number;
   port: number;
-}
-
-/** A line that could be read in more than one way. */
-class Unclear extends Error {}
-
-/** A rank as a spreadsheet may show it: 1000, "1,000", 1000.0 or 1e+03. */
-function wholeNumber(cell = ""): number | null {
-  const text = cell.normalize("NFKC");
-  const digits = /^[\d.]+e\+?\d+$/i.test(text) ? String(Number(text)) : text.replace(/[.,]0{0,2}$/, "");
-  if (!/^(\d{1,9}|\d{1,3}([.,'\s]\d{3}){1,2})$/.test(digits)) return null;
-  return Number(digits.replace(/\D/g, ""));
+  /** None, if there is only one column. */
+  separator: string | undefined;
 }
 
 function looksLikeHost(cell: string): boolean {
-  if (!/[.:]|^localhost$/i.test(cell) || /\s/.test(cell)) return false;
+  if (!/[.:].|^localhost$/i.test(cell) || /\s/.test(cell)) return false;
   const { host } = parseTarget(cell);
   return isHostname(host) || isIP(host) > 0;
 }
 
-function columnsOf(cells: string[]): Columns | undefined {
+function columnsOf(text: string): Columns | undefined {
+  const separator = firstSeparator(text);
+  const cells = cellsOf(text.replace(/^\s*#/, ""), separator);
   const headings = cells.map((cell) => cell.toLowerCase().replace(/[_-]/g, " "));
   const find = (pattern: RegExp) => headings.findIndex((heading) => pattern.test(heading));
   const host = find(HOST_HEADING) < 0 ? find(SPARE_HOST_HEADING) : find(HOST_HEADING);
-  if (host < 0 || cells.some(looksLikeHost)) return undefined;
-  return { host, rank: find(/^(global ?)?rank(ing)?$|^position$/), port: find(/^port$/) };
+  const [rank, port] = [find(RANK_HEADING), find(/^port$/)];
+  // A header may be written as a comment, but a comment such as "# hosts" is none.
+  const isComment = COMMENT.test(text) && cells[0] !== "" && rank < 0 && port < 0;
+  return host < 0 || isComment || cells.some(looksLikeHost) ? undefined : { host, rank, port, separator };
 }
 
-function underHeader(cells: string[], columns: Columns): Target {
+function underHeader(cells: string[], columns: Columns, line: number): Target {
   const portCell = cells[columns.port];
   const port = portCell ? (wholeNumber(portCell) ?? 0) : undefined;
   if (port === 0 || (port ?? 0) > 65_535)
-    throw new Unclear("its port is not a number from 1 to 65535. Correct it");
+    throw new BadLine(line, "its port is not a number from 1 to 65535. Correct it");
   const rank = wholeNumber(cells[columns.rank]);
-  if (rank === null && cells[columns.rank]) throw new Unclear("its rank is not a whole number. Correct it");
-  return { ...parseTarget(cells[columns.host] ?? "", port), rank };
+  if (rank === null && cells[columns.rank])
+    throw new BadLine(line, "its rank is not a whole number. Correct it");
+  return targetOf(cells[columns.host] ?? "", rank, line, port);
 }
 
-function withoutHeader(line: string[]): Target & { isHost: boolean } {
-  const cells = line
-    .filter(Boolean)
-    .flatMap((cell) => /^(\d+)[.)]?\s+(?!\d+$)(\S+)$/.exec(cell)?.slice(1) ?? cell);
-  const rank = cells.length > 1 ? wholeNumber(cells[0]) : null;
-  const [first = "", ...others] = cells.slice(rank === null ? 0 : 1);
-  const isHost = looksLikeHost(first);
+function targetOf(cell: string, rank: number | null, line: number, usualPort?: number): Target {
+  const { host, port } = parseTarget(cell, usualPort);
+  if (host.includes("\ufffd"))
+    throw new BadLine(line, "its host is not in UTF-8. Save the file as CSV in UTF-8");
+  return { host, port, rank };
+}
+
+/** Until the first host has come, a line with none is a title. */
+function withoutHeader(text: string, line: number, started: boolean): Target | undefined {
+  const cells = cellsOf(text.replace(/\s#(?!N\/A).*|^\s*[-*•]\s+/g, "")).filter(Boolean);
+  // A rank may be typed before its host, and hosts side by side, with only spaces between.
+  const words = cells.flatMap((cell) => {
+    const parts = cell.split(/\s+/);
+    if (parts.length === 1) return parts;
+    const isListing =
+      parts.some(looksLikeHost) && parts.every((part) => looksLikeHost(part) || /^\d+[.)]?$/.test(part));
+    return isListing ? parts : (/^(\d+)[.)]?\s+(?!\d+$)(\S+)$/.exec(cell)?.slice(1) ?? cell);
+  });
+  const rank = words.length > 1 ? wholeNumber(words[0]?.replace(/\)$/, "")) : null;
+  const [first, ...others] = words.slice(rank === null ? 0 : 1);
+  if (first === undefined) return undefined;
   // What follows a path is the rest of a URL with a comma in it.
-  const rest = isHost && /[^/]\/[^/]/.test(first) ? [] : others;
-  if (rest.some(looksLikeHost) || (isHost && rank === null && wholeNumber(rest[0]) !== null)) {
-    throw new Unclear(
-      'its columns are unclear. Write a whole rank and then a host, or name them in a first line, with "host" and "rank" or "port"',
+  const rest = others.length > 0 && looksLikeHost(first) && /[^/]\/[^/]/.test(first) ? [] : others;
+  if (rest.some(looksLikeHost) || (rank === null && wholeNumber(rest[0]) !== null && looksLikeHost(first))) {
+    throw new BadLine(
+      line,
+      'its columns are unclear. Write one host a line, after its rank if it has one, or name the columns in a first line, with "host" and "rank" or "port"',
     );
   }
-  return { ...parseTarget(first), rank, isHost };
+  const target = targetOf(first, rank, line);
+  return started || rank !== null || looksLikeHost(first) ? target : undefined;
 }
 
-export async function* readList(path: string, label = path): AsyncGenerator<Target> {
-  const parser = parse({
-    bom: true,
-    delimiter: [",", ";", "\t", "|"],
-    record_delimiter: ["\r\n", "\n", "\r"],
-    relax_column_count: true,
-    relax_quotes: true,
-    max_record_size: MAX_LINE_BYTES,
-  });
-  pipeline(createReadStream(path), parser, () => {});
+/** Gives the targets in batches. */
+export async function* readList(path: string, label = path): AsyncGenerator<Target[]> {
   let columns: Columns | undefined;
-  let [line, started] = [0, false];
-  try {
-    for await (const record of parser as AsyncIterable<string[]>) {
-      line++;
-      const cells = record.map((cell) => cell.replace(/\s#.*/, "").trim().replace(MISSING, ""));
-      if (cells.some((cell) => cell.includes("\0"))) {
-        throw new Unclear("it is not text. Unpack the file, or save it as CSV in UTF-8");
-      }
-      if (!cells.some(Boolean)) continue;
-      const heading = started && !columns ? undefined : columnsOf(cells);
-      if (heading) columns = heading;
-      else if (cells[0]?.startsWith("#")) continue;
-      else if (columns) {
-        if (cells[columns.host]) yield underHeader(cells, columns);
-      } else {
-        const { isHost, ...target } = withoutHeader(cells);
-        // Whatever stands above the first host is a title.
-        started ||= isHost || target.rank !== null;
-        if (started) yield target;
-      }
+  let started = false;
+  /** A row whose quoted cell runs on over the next line. */
+  let open: { text: string; line: number } | undefined;
+  const unclosed = (line: number) => new BadLine(line, "a quote is not closed. Close it, or remove it");
+
+  function readRow(text: string, line: number, header: Columns): Target | undefined {
+    const cells = cellsOf(text, header.separator);
+    const host = cells[header.host];
+    if (!host || !looksLikeHost(host) || COMMENT.test(text)) {
+      // Files joined end to end each bring a header.
+      const next = columnsOf(text);
+      if (next) columns = next;
+      if (next || COMMENT.test(text)) return undefined;
+      const isOutOfLine = host === undefined ? cellsOf(text).some(looksLikeHost) : host.includes("\n");
+      if (isOutOfLine) throw new BadLine(line, "its cells do not match the header's. Correct it");
     }
-  } catch (error) {
-    const { message, code, syscall } = error as NodeJS.ErrnoException;
-    if (error instanceof Unclear) throw new Error(`${label}, line ${line}: ${message}.`);
-    if (syscall) throw new Error(`Cannot read ${label} (${code}). Give the path of a list of hosts.`);
-    throw new Error(`${label} is not a list of hosts, one a line (${message}). Correct it, or unpack it.`);
+    return host ? underHeader(cells, header, line) : undefined;
   }
+
+  yield* mapLines(path, label, (text, line) => {
+    if (!columns) {
+      if (!started) columns = columnsOf(text);
+      const target = columns || COMMENT.test(text) ? undefined : withoutHeader(text, line, started);
+      started ||= target !== undefined;
+      return target;
+    }
+    const row = open ? { text: `${open.text}\n${text}`, line: open.line } : { text, line };
+    if (row.text.length > MAX_LINE_LENGTH) throw unclosed(row.line);
+    const isOpen = text.includes('"') ? endsInQuotes(row.text, columns.separator) : open;
+    open = isOpen && !COMMENT.test(row.text) ? row : undefined;
+    return open ? undefined : readRow(row.text, row.line, columns);
+  });
+  if (open) throw new Error(`${label}, ${unclosed(open.line).message}`);
 }

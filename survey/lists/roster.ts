@@ -17,26 +17,27 @@ export interface Roster {
   size: number;
   /** The same for the same targets, however the file is saved. */
   fingerprint: string;
-  entries(): AsyncGenerator<Entry>;
+  batches(): AsyncGenerator<Entry[]>;
 }
 
 /** Reads the whole list once, so that a fault in it shows before any server is contacted. */
 export async function readRoster(hosts: string[], list?: { path: string; label: string }): Promise<Roster> {
-  async function* entries(): AsyncGenerator<Entry> {
-    for (const host of hosts) yield { ...parseTarget(host), rank: null, isListed: false };
+  async function* batches(): AsyncGenerator<Entry[]> {
+    yield hosts.map((host) => ({ ...parseTarget(host), rank: null, isListed: false }));
     if (!list) return;
-    for await (const { host, port, rank } of readList(list.path, list.label))
-      yield { host, port, rank, isListed: true };
+    for await (const targets of readList(list.path, list.label))
+      yield targets.map(({ host, port, rank }) => ({ host, port, rank, isListed: true }));
   }
   const hash = createHash("sha256");
   let size = 0;
-  for await (const { host, port } of entries()) {
-    if (++size > MAX_TARGETS) throw new Error(`The list has over ${MAX_TARGETS} hosts. Split it.`);
-    hash.update(`${host} ${port}\n`);
+  for await (const batch of batches()) {
+    size += batch.length;
+    if (size > MAX_TARGETS) throw new Error(`The list has over ${MAX_TARGETS} hosts. Split it.`);
+    hash.update(batch.map(({ host, port }) => `${host} ${port}\n`).join(""));
   }
   if (size === 0)
     throw new Error(`${list?.label} names no host. Give one a line, or a CSV such as "1,example.com".`);
-  return { size, fingerprint: hash.digest("hex"), entries };
+  return { size, fingerprint: hash.digest("hex"), batches };
 }
 
 export interface Done {
@@ -52,8 +53,10 @@ export async function* remaining(
 ): AsyncGenerator<Entry> {
   const seen = new Seen(roster.size + (done?.count ?? 0));
   for await (const batch of done?.targets ?? []) for (const target of batch) seen.add(keyOf(target));
-  for await (const entry of roster.entries()) {
-    if (seen.add(keyOf(entry))) yield entry;
-    else onSkip();
+  for await (const batch of roster.batches()) {
+    for (const entry of batch) {
+      if (seen.add(keyOf(entry))) yield entry;
+      else onSkip();
+    }
   }
 }

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import { BlockList } from "node:net";
+import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
+import yazl from "yazl";
 import { readList } from "../../survey/lists/list.ts";
 import { Seen } from "../../survey/lists/seen.ts";
 import { parseTarget } from "../../survey/lists/target.ts";
@@ -9,10 +12,17 @@ import { Blocklist, isPrivate } from "../../survey/network/guard.ts";
 import { readHosts } from "../../survey/network/resolver.ts";
 import { fileWith } from "./servers.ts";
 
-const read = async (content) =>
-  (await Array.fromAsync(readList(fileWith(content), "The list"))).map(
-    ({ rank, host, port }) => `${rank} ${host} ${port}`,
-  );
+async function read(content, ending = "") {
+  const batches = await Array.fromAsync(readList(fileWith(content, `list${ending}`), "The list"));
+  return batches.flat().map(({ rank, host, port }) => `${rank} ${host} ${port}`);
+}
+
+async function zipOf(files) {
+  const zip = new yazl.ZipFile();
+  for (const [name, text] of Object.entries(files)) zip.addBuffer(Buffer.from(text), name);
+  zip.end();
+  return buffer(zip.outputStream);
+}
 
 test("a target is a name, an address or a URL", () => {
   const cases = {
@@ -44,8 +54,17 @@ test("a ranked list reads the same however it was saved", async () => {
     "GlobalRank,TldRank,Domain,TLD,IDN_Domain\n1,7,a.test,test,a.test\n1000,8,b.test,test,b.test\n",
     "# ranks\n1 a.test\r1000. b.test # last\r",
     Buffer.from("\ufeff1,a.test\r\n1000,b.test\r\n", "utf16le"),
+    Buffer.from("\ufeff1,a.test\r\n1000,b.test\r\n", "utf16le").swap16(),
+    "score;rank;domain\n9,5;1;a.test\n3,25;1.000;b.test\n",
+    'rank,note,domain\n1,"two\nlines, and ""more""",a.test\n# hosts\nDomain\tRank\nb.test\t1000\n',
+    "```\n1) a.test # old, see c.test\n1000) b.test\n```\n",
+    '# domain, rank\n"a.test", "1"\n"b.test", "1,000"\n',
   ];
   for (const form of forms) assert.deepEqual(await read(form), expected, String(form));
+  assert.deepEqual(await read(gzipSync(forms[0]), ".gz"), expected);
+  const download = await zipOf({ "top-1m.csv": forms[0], "__MACOSX/._top-1m.csv": "\0" });
+  assert.deepEqual(await read(download, ".zip"), expected);
+  assert.deepEqual(await read("Sites:\n- a.test\n* b.test."), ["null a.test 443", "null b.test 443"]);
   assert.deepEqual(await read("#N/A,a.test\n1 200,b.test\n"), ["null a.test 443", "1200 b.test 443"]);
   assert.deepEqual(await read("Host,Port\na.test,8443\nb.test,\n"), ["null a.test 8443", "null b.test 443"]);
   assert.deepEqual(await read("https://a.test/x?y=1,2\n??\n"), ["null a.test 443", "null ?? 443"]);
@@ -56,7 +75,15 @@ test("a list that is unclear, packed or endless is refused", async () => {
   await assert.rejects(read("a.test,b.test\n"), /line 1: its columns are unclear/);
   await assert.rejects(read("host,port\na.test,https\n"), /line 2: its port/);
   await assert.rejects(read(gzipSync("a.test\n")), /[Uu]npack/);
-  await assert.rejects(read("a".repeat(100_000)), /not a list of hosts/);
+  await assert.rejects(read("a.test b.test\nc.test\n"), /line 1: its columns are unclear/);
+  await assert.rejects(read("rank,host\n1,a.test\nb.test\n"), /line 3: its cells do not match/);
+  await assert.rejects(read('host,note\na.test,"open\nb.test,x\n'), /line 2: a quote is not closed/);
+  await assert.rejects(read(Buffer.from("bücher.test", "latin1")), /line 1: its host is not in UTF-8/);
+  await assert.rejects(read(await zipOf({ a: "a.test", b: "b.test" }), ".zip"), /it holds 2 files/);
+  await assert.rejects(read(gzipSync("a.test\n").subarray(0, -4), ".gz"), /Cannot unpack The list/);
+  const longest = "a.test/".padEnd(65_536, "x");
+  assert.equal((await read(`${longest}\r\n${longest}`)).length, 2);
+  await assert.rejects(read(`a.test\n${longest}x\n`), /line 2: it is over 65536 characters/);
 });
 
 test("duplicates are told as a Set tells them", () => {
@@ -78,12 +105,11 @@ test("only addresses on the public Internet pass the guard", () => {
     assert.ok(!isPrivate(address), address);
 });
 
-test("a blocklist covers ranges, and every name under a domain", () => {
+test("a blocklist covers ranges, and every name under a domain", async () => {
   const list = new Blocklist();
-  list.add(
-    "\ufeff192.0.2.0/24 # a network\r\n2001:db8::/32, 198.51.100.7\n*.Quiet.test\nhttps://shy.test/\n.gov",
-    "file",
-  );
+  const text =
+    "\ufeff192.0.2.0/24 # a network\r\n2001:db8::/32, 198.51.100.7\n*.Quiet.test\nhttps://shy.test/\n.gov";
+  await list.read(fileWith(Buffer.from(text, "utf16le")));
   assert.deepEqual(
     ["192.0.2.9", "2001:db8::5", "198.51.100.7", "198.51.100.8"].map((each) => list.hasAddress(each)),
     [true, true, true, false],
@@ -93,7 +119,20 @@ test("a blocklist covers ranges, and every name under a domain", () => {
     [true, true, true, false],
   );
   for (const entry of ["192.0.2.1-192.0.2.9", "192.0.2/24", "address"])
-    assert.throws(() => list.add(entry, "file"), /file, line 1/);
+    await assert.rejects(list.read(fileWith(entry)), /, line 1: .* is not an address/);
+});
+
+test("a range covers what it does in Node's own BlockList", async () => {
+  const families = { ipv4: [32, (n) => `10.${n}.${n}.${n}`], ipv6: [128, (n) => `2001:${n}::${n}:${n}`] };
+  for (const [family, [bits, address]] of Object.entries(families)) {
+    for (let prefix = 0; prefix <= bits; prefix += 1 + (bits >> 6)) {
+      const [ours, theirs] = [new Blocklist(), new BlockList()];
+      await ours.read(fileWith(`${address(85)}/${prefix}`));
+      theirs.addSubnet(address(85), prefix, family);
+      for (let n = 0; n < 256; n++)
+        assert.equal(ours.hasAddress(address(n)), theirs.check(address(n), family));
+    }
+  }
 });
 
 test("a hosts file names addresses", () => {
