@@ -1,15 +1,28 @@
-import { execFile } from "node:child_process";
+import { type ExecFileOptions, execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
 export const binary = fileURLToPath(import.meta.resolve("#package/dist/firstflight.js"));
 
-/** Runs the built command line, and gives `{code, stdout, stderr}`. */
-export const cli = (args, options = {}) =>
-  new Promise((resolve) => {
+/** Runs the built command line to its end. */
+export const cli = (args: string[], options: ExecFileOptions = {}) =>
+  new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
     execFile(
       process.execPath,
       [binary, ...args],
-      { maxBuffer: 2 ** 28, ...options },
+      { maxBuffer: 2 ** 28, ...options, encoding: "utf8" },
       (error, stdout, stderr) => resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
     );
   });
+
+/** Starts a command that stays up, and waits for the line of its output that matches `ready`. */
+export async function startCli(args: string[], ready: RegExp) {
+  const child = spawn(process.execPath, [binary, ...args], { stdio: ["ignore", "pipe", "ignore"] });
+  const close = async () => child.kill() && (await once(child, "exit"));
+  for await (const line of createInterface(child.stdout)) {
+    const match = ready.exec(line);
+    if (match) return { match, close };
+  }
+  throw new Error(`${args.join(" ")} did not start.`);
+}

@@ -1,21 +1,11 @@
 import assert from "node:assert/strict";
 import { after } from "node:test";
-import { chromium } from "playwright-core";
-import { findChromium } from "../../lab/browsers/chromium.ts";
 import { startAnalystServer } from "../../server/analyst/app.ts";
 import { openStore } from "../../store/open.ts";
 import { scratchFolder } from "../scratch.ts";
+import { launchBrowser, settled } from "./browser.ts";
 
-/** Chromium, unable to reach any host but this one. */
-export const launchBrowser = () =>
-  chromium.launch({
-    executablePath: findChromium(),
-    args: ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-  });
-
-/** Waits until every card has its answer and every figure is drawn. */
-export const settled = (page) =>
-  page.waitForFunction(() => document.querySelector("h1") && !document.querySelector("[aria-busy=true]"));
+export { settled };
 
 const browser = await launchBrowser();
 const closers = [];

@@ -1,0 +1,45 @@
+/**
+ * Every command, route and dashboard page, as users call them, on a pilot's data and on ten times the 2014
+ * paper's. The study and the seed are not those that `queries` uses. Each time stands against its limit.
+ */
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { generateSynthetic } from "../analysis/synthetic/generate.ts";
+import { openStore } from "../store/open.ts";
+import { loadStudy } from "../study/load.ts";
+import { type Benchmark, lowerIsBetter } from "./case.ts";
+import { timeCommands, timeServices } from "./interfaces/commands.ts";
+import { timePages, timeRoutes } from "./interfaces/dashboard.ts";
+import { Stopwatch } from "./interfaces/stopwatch.ts";
+
+const PILOT = 2000;
+const PAPER = 273_533;
+
+async function timeAll(impressions: number): Promise<Stopwatch> {
+  const folder = mkdtempSync(join(tmpdir(), "firstflight-bench-"));
+  const [watch, data] = [new Stopwatch(), join(folder, "data")];
+  try {
+    const store = await openStore(data);
+    const study = loadStudy("post-quantum");
+    await generateSynthetic(store, { study, impressions, days: 21, seed: 77 }).finally(() => store.close());
+    await timeCommands(watch, folder, data);
+    await timeRoutes(watch, data);
+    await timePages(watch, data);
+    await timeServices(watch, data);
+    return watch;
+  } finally {
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+export const run: Benchmark = async ({ quick }) => {
+  // The environment may name a real server, which a benchmark must not fill.
+  delete process.env.FIRSTFLIGHT_CLICKHOUSE_URL;
+  const small = await timeAll(PILOT);
+  const large = quick ? small : await timeAll(10 * PAPER);
+  return [...large.laps].map(([name, { ms, limitMs }]) => {
+    const note = quick ? "" : `${Math.round(small.laps.get(name)?.ms ?? Number.NaN)} ms on the pilot`;
+    return lowerIsBetter({ case: name, ours: ms, peer: limitMs, unit: "ms", note });
+  });
+};
