@@ -2,9 +2,10 @@ import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { userInfo } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
+import which from "which";
 import { CLICKHOUSE_SECRET, clickhouseEnvironment } from "../infra/compose.ts";
 import { type Deployment, frontOf, readHosts } from "../infra/deployment.ts";
 import { infraFiles, nextSteps } from "../infra/files.ts";
@@ -96,10 +97,7 @@ function serviceAccount(): Deployment["account"] {
 }
 
 function programs(): Deployment["programs"] {
-  const caddy = (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => resolve(folder, "caddy"))
-    .find(existsSync);
+  const caddy = which.sync("caddy", { nothrow: true });
   if (!caddy)
     console.error(
       "Caddy is not on the PATH. Install 2.10 or newer as /usr/bin/caddy, or run init again after.",

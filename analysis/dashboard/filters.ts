@@ -1,5 +1,6 @@
 /** The filter bar. Each chip opens a native popover, which gives it Escape and a place in the tab order. */
 import { html, nothing } from "lit-html";
+import { DAY_MS } from "../../study/durations.ts";
 import { type Dimension, dimensions, type Inclusion, type Stratum } from "../selection.ts";
 import { choose, type Fields, param, params, queryOf, selection, visit } from "./address.ts";
 import { checklist, type List, ticked } from "./checklist.ts";
@@ -89,7 +90,7 @@ function dateChip() {
   const [from, to] = [param("from"), param("to")];
   const span = from && to ? `${from} to ${to}` : from ? `from ${from}` : to && `up to ${to}`;
   const lastDays = (n: number) => () => {
-    const first = new Date(Date.parse(days.at(-1) ?? "") - (n - 1) * 86_400_000);
+    const first = new Date(Date.parse(days.at(-1) ?? "") - (n - 1) * DAY_MS);
     choose({ from: first.toJSON()?.slice(0, 10), to: "", day: "" });
   };
   return chip(

@@ -1,8 +1,8 @@
 /** Judges the certificates that the front and the endpoints present. */
 import type { X509Certificate } from "node:crypto";
+import { DAY_MS } from "../../study/durations.ts";
 import { type Finding, findingsOf } from "./finding.ts";
 
-const DAY_MS = 86_400_000;
 const WARNING_DAYS = 14;
 
 const issuerName = ({ issuer }: X509Certificate) => JSON.stringify(/^CN=(.*)$/m.exec(issuer)?.[1] ?? issuer);

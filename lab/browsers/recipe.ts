@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
+import { mkdirSync } from "node:fs";
+import which from "which";
 
 export interface Launch {
   /** An empty folder, which is the browser's HOME and goes when it closes. */
@@ -17,8 +17,7 @@ export interface Launch {
 export type Recipe = (launch: Launch) => string[];
 
 export function findProgram(candidates: string[], debianPackage: string): string {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const found = candidates.flatMap((name) => folders.map((folder) => resolve(folder, name))).find(existsSync);
+  const found = candidates.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
   if (found) return found;
   throw new Error(`${candidates[0]} is not installed. On Debian, run: sudo apt-get install ${debianPackage}`);
 }
