@@ -1,17 +1,25 @@
 /** Rows for tests of tables, built by hand so that each count can be checked by eye. */
-import { hexId, namedGroups, tlsSuites } from "../../study/iana.ts";
-import { noChoice, nothingKnown, protocols } from "../../study/survey-rows.ts";
+import { hexId, namedGroups, type SuiteTraits, tlsSuites } from "../../study/iana.ts";
+import {
+  type FoundSuite,
+  type HostRow,
+  noChoice,
+  nothingKnown,
+  type Protocol,
+  protocols,
+  type Status,
+} from "../../study/survey-rows.ts";
 
-const suite = (protocol, id, dh_bits = null) => ({
+export const suite = (protocol: Protocol, id: number, dh_bits: number | null = null) => ({
   protocol,
   id: hexId(id),
-  ...tlsSuites.get(id),
+  ...(tlsSuites.get(id) as SuiteTraits),
   preference: null,
   dh_bits,
 });
-const group = (protocol, id) => ({ protocol, id: hexId(id), ...namedGroups.get(id) });
+const group = (protocol: Protocol, id: number) => ({ protocol, id: hexId(id), ...namedGroups.get(id) });
 
-function chain(key, key_bits, root, changes = {}) {
+function chain(key: string, key_bits: number, root: string | null, changes = {}) {
   const signature = `${key} with SHA-256`;
   const leaf = {
     subject: "CN=leaf",
@@ -37,25 +45,25 @@ function chain(key, key_bits, root, changes = {}) {
   return { certificates: [leaf], length: 1, bytes: 2500, root, authorities, ...verdict, ...changes };
 }
 
-export const failed = (host, rank, status) => ({
+export const failed = (host: string, rank: number | null, status: Status): HostRow => ({
   ...{ host, port: 443, status, detail: null, rank, name: host, address: null, connections: 1 },
   time: "2027-01-01T00:00:00.000Z",
   ...nothingKnown,
 });
 
-const scanned = (host, rank, suites, findings) => ({
+const scanned = (host: string, rank: number, suites: FoundSuite[], findings: object): HostRow => ({
   ...failed(host, rank, "ok"),
   suites,
   all_found: true,
   protocols: Object.fromEntries(
     protocols.map((name) => [name, suites.some(({ protocol }) => protocol === name) ? "yes" : "no"]),
-  ),
+  ) as HostRow["protocols"],
   ...findings,
 });
 
 export const HOSTILE_ROOT = '=cmd|"<img src=x onerror=alert(1)>"';
 
-export const modern = (host, rank) =>
+export const modern = (host: string, rank: number) =>
   scanned(
     host,
     rank,
@@ -79,7 +87,7 @@ export const modern = (host, rank) =>
     },
   );
 
-export const dated = (host, rank) =>
+export const dated = (host: string, rank: number) =>
   scanned(
     host,
     rank,
@@ -121,4 +129,8 @@ export const dated = (host, rank) =>
     },
   );
 
-export const blocked = (host, rank) => ({ ...dated(host, rank), status: "blocked", all_found: false });
+export const blocked = (host: string, rank: number) => ({
+  ...dated(host, rank),
+  status: "blocked",
+  all_found: false,
+});

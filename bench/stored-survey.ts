@@ -1,0 +1,45 @@
+/** A large survey, made inside ClickHouse from a few hundred kinds of host. */
+import type { Store } from "../store/store.ts";
+import { insertHosts, saveScan } from "../store/survey.ts";
+import { tlsSuites } from "../study/iana.ts";
+import type { HostRow } from "../study/survey-rows.ts";
+import { legacySuites } from "../survey/offers.ts";
+import { dated, failed, modern, suite } from "../test/survey/sample-hosts.ts";
+
+const KINDS = 500;
+
+/** A fifth fail. The rest have from 9 to 74 suites over all their versions, and 27 on average. */
+function kindOfHost(index: number): HostRow {
+  const name = String(index);
+  if (index % 5 === 0) return failed(name, index, index % 2 ? "timeout" : "invalid_hostname");
+  const row = index % 7 ? modern(name, index) : dated(name, index);
+  const ids = legacySuites.slice(index % 11, (index % 11) + 5 + (index % 19));
+  const versions = index % 3 ? (["TLSv1.2"] as const) : (["TLSv1.0", "TLSv1.1", "TLSv1.2"] as const);
+  const more = versions.flatMap((protocol) =>
+    ids.map((id) => suite(protocol, id, tlsSuites.get(id)?.exchange === "DHE" ? 2048 : null)),
+  );
+  const chains = row.chains.map((chain) => ({
+    ...chain,
+    bytes: 2000 + 7 * index,
+    root: chain.root && `CN=Root ${index % 40}`,
+  }));
+  return { ...row, suites: [...row.suites, ...more], chains };
+}
+
+export async function fillSurvey(store: Store, hosts: number, scan = "generated"): Promise<void> {
+  const kinds = `kinds of ${scan}`;
+  await insertHosts(
+    store,
+    kinds,
+    Array.from({ length: KINDS }, (_, index) => kindOfHost(index)),
+  );
+  await store.command(
+    `INSERT INTO survey_hosts
+     SELECT kinds.* REPLACE ({scan:String} AS scan, concat('host-', leftPad(toString(number), 9, '0'), '.test') AS host, number + 1 AS rank)
+     FROM numbers({hosts:UInt64}) AS n
+     JOIN (SELECT * FROM survey_hosts WHERE scan = {kinds:String}) AS kinds ON kinds.rank = sipHash64(number) % ${KINDS}`,
+    { scan, hosts, kinds },
+    { settings: { max_block_size: 8192, min_insert_block_size_rows: 50_000, optimize_on_insert: 0 } },
+  );
+  await saveScan(store, { scan, started: new Date().toISOString(), finished: true, list: "" });
+}
