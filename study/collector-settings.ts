@@ -6,28 +6,21 @@ const network = text(64).pipe(
     error: "must be an address or a network, such as 127.0.0.1 or 10.0.0.0/8.",
   }),
 );
+const megabytes = { mb: 1, gb: 1000 };
 const networkNumber = z.preprocess(
   (entry) => (typeof entry === "string" ? entry.replace(/^\s*AS/i, "") : entry),
   whole(1, 2 ** 32 - 1),
 );
-/** A short list is often typed on one line, with no brackets. */
-const oneOrMore = <T extends z.ZodType>(item: T, max: number) =>
-  z
-    .preprocess(
-      (entries) => (typeof entries === "string" ? entries.match(/(AS )?[^\s,]+/gi) : [entries].flat()),
-      list(item, max),
-    )
-    .default([]);
 
 /** The study file's `collector` section: where the collector is, and how it protects itself. */
 export const collectorSettings = section({
   url: webAddress.default("http://localhost:8080"),
-  trusted_proxies: oneOrMore(network, 200),
+  trusted_proxies: list(network, 0, 200).default([]),
   plans_per_address_per_minute: whole(1, 1e9).default(600),
   probes_per_second: whole(1, 1e9).optional(),
-  spool_mb: whole(1, 1e6).default(2000),
-  disk_reserve_mb: whole(0, 1e9).default(100),
+  spool_mb: whole(1, 1e6, megabytes).default(2000),
+  disk_reserve_mb: whole(0, 1e9, megabytes).default(100),
   country_database: text(4096).optional(),
   hosting_database: text(4096).optional(),
-  hosting_asns: oneOrMore(networkNumber, 10_000),
+  hosting_asns: list(networkNumber, 0, 10_000).default([]),
 });

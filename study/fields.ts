@@ -24,22 +24,47 @@ export function oneOf<const T extends string | number>(
   });
 }
 
-export const flag = z.union([z.boolean(), z.stringbool()], { error: "must be true or false." });
+export const flag = z.stringbool({ error: "must be true or false." });
 
-export function amount(min: number, max: number) {
-  const error = `must be a number from ${min} to ${max}.`;
-  const unquote = (input: unknown) => (typeof input === "string" && input.trim() ? Number(input) : input);
-  return z.preprocess(unquote, z.number({ error }).min(min, { error }).max(max, { error }));
+/** What may follow a number, each with its worth in the setting's own unit. */
+type Units = Record<string, number>;
+
+function number(min: number, max: number, units: Units, read: (digits: string) => number, error: string) {
+  const worth = new Map([["", 1], ...Object.entries(units)]);
+  function fromText(input: unknown) {
+    if (typeof input !== "string") return input;
+    const [, digits, unit = ""] =
+      /^([\d.,][\d.,_' ]*(?:e\d+)?)([a-z%]*)$/.exec(input.trim().toLowerCase()) ?? [];
+    return digits && Number((read(digits.trim()) * Number(worth.get(unit))).toPrecision(15));
+  }
+  return z.preprocess(fromText, z.number({ error }).min(min, { error }).max(max, { error }));
 }
 
-export const whole = (min: number, max: number) =>
-  amount(min, max).refine(Number.isInteger, { error: `must be a whole number from ${min} to ${max}.` });
+/** 0,5 is a half, but 1,500 could be two things. */
+export const amount = (min: number, max: number, units: Units = {}) =>
+  number(
+    min,
+    max,
+    units,
+    (digits) => Number(digits.replace(/,(?!\d{3}$)/, ".")),
+    `must be a number from ${min} to ${max}, with no thousands separator.`,
+  );
+
+export function whole(min: number, max: number, units: Units = {}) {
+  const error = `must be a whole number from ${min} to ${max}.`;
+  const read = (digits: string) =>
+    Number(
+      /^[1-9]\d{0,2}([.,_' ]\d{3})+$/.test(digits) ? digits.replace(/\D/g, "") : digits.replace(",", "."),
+    );
+  return number(min, max, units, read, error).refine(Number.isInteger, { error });
+}
 
 export const text = (maxLength: number) =>
   z
-    .union([z.string(), z.number()], { error: "must be text." })
-    .transform((value) => String(value).trim())
-    .pipe(z.string().min(1, "cannot be empty.").max(maxLength, `can have at most ${maxLength} characters.`));
+    .string({ error: "must be text." })
+    .trim()
+    .min(1, "cannot be empty.")
+    .max(maxLength, `can have at most ${maxLength} characters.`);
 
 /** A name that is safe in URLs, file names and command lines. */
 export const name = text(64)
@@ -55,10 +80,15 @@ export const webAddress = z.url({
   error: "must be an address such as https://study.example.org.",
 });
 
-export const list = <T extends z.ZodType>(item: T, max: number) =>
-  z
-    .array(item, { error: 'must be a list: put each item on its own line after "- ".' })
-    .max(max, `can have at most ${max} items.`);
+/** A short list is often typed on one line, with no brackets. */
+export const list = <T extends z.ZodType>(item: T, min: number, max: number) =>
+  z.preprocess(
+    (entries) => (typeof entries === "string" ? (entries.match(/(\bAS (?=\d))?[^\s,;]+/gi) ?? []) : entries),
+    z
+      .array(item, { error: 'must be a list: put each item on its own line after "- ".' })
+      .min(min, "cannot be empty.")
+      .max(max, `can have at most ${max} items.`),
+  );
 
 /** A group of settings. A misspelt one is an error, because ignoring it would change the experiment. */
 export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>

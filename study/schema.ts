@@ -5,6 +5,7 @@ import { amount, flag, hostname, list, name, oneOf, section, text, webAddress, w
 
 export const MAX_ARMS = 24;
 export const presetNames = ["default", "paper-2014", "post-quantum"] as const;
+export const retentionDays = whole(1, 36_500, { d: 1, day: 1, days: 1 });
 
 const opensslNames = Object.fromEntries([...ciphers].map(([iana, { openssl }]) => [openssl, iana]));
 const versionNames = Object.fromEntries(
@@ -22,7 +23,7 @@ const arm = z.preprocess(
     group: oneOf(groups, { secp256r1: "P-256", prime256v1: "P-256", secp384r1: "P-384" }).optional(),
     key: oneOf(keyTypes).optional(),
     dh_bits: oneOf(dhSizes).optional(),
-    padding_kb: amount(0, 48)
+    padding_kb: amount(0, 48, { kb: 1, k: 1 })
       .refine((kb) => kb === 0 || kb >= 0.5, "must be 0 or at least 0.5, as it is carried in a certificate.")
       .optional(),
     stapling: flag.optional(),
@@ -34,25 +35,25 @@ const arm = z.preprocess(
 export const studySchema = section({
   name,
   preset: oneOf(presetNames).optional(),
-  arms: list(arm, MAX_ARMS).min(1, "needs at least one arm."),
+  arms: list(arm, 1, MAX_ARMS),
   control: name.optional(),
   method: oneOf(["iframe", "fetch"]).default("iframe"),
   order: oneOf(["shuffled", "fixed"]).default("shuffled"),
   cold_probes: flag.default(true),
-  timeout_ms: whole(500, 60_000).default(10_000),
+  timeout_ms: whole(500, 60_000, { ms: 1, s: 1000, sec: 1000, seconds: 1000 }).default(10_000),
   repeat_viewers: oneOf(["skip", "probe"]).default("skip"),
-  campaigns: list(name, 200).default([]),
+  campaigns: list(name, 0, 200).default([]),
   paused: flag.default(false),
-  sample: amount(0, 1).default(1),
-  retention_days: whole(1, 36_500).optional(),
+  sample: amount(0, 1, { "%": 0.01 }).default(1),
+  retention_days: retentionDays.optional(),
   comparison: section({
     a: name,
     b: name,
-    margin_ms: amount(0, 10_000).optional(),
+    margin_ms: amount(0, 10_000, { ms: 1 }).optional(),
     target_pairs: whole(1, 1e9).optional(),
   }).optional(),
   consent: section({
-    purposes: list(whole(1, 24), 24).min(1, "needs at least one TCF purpose.").default([1, 10]),
+    purposes: list(whole(1, 24), 1, 24).default([1, 10]),
     vendor: whole(1, 65_535).optional(),
     no_signal_basis: text(500).optional(),
   }).prefault({}),

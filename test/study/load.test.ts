@@ -59,8 +59,44 @@ campaigns:\r
 ARMS:\r
   - { ID: A, version: TLSv1.2, cipher: ecdhe-rsa-aes128-gcm-sha256, group: secp256r1, key: RSA 3072 }\r\n`;
   const file = join(scratchFolder(), "loose.yaml");
-  writeFileSync(file, loose);
-  assert.deepEqual(loadStudy(file), parse(clean));
+  for (const encoding of ["utf8", "utf16le"]) {
+    writeFileSync(file, loose, encoding);
+    assert.deepEqual(loadStudy(file), parse(clean));
+  }
+});
+
+test("numbers may have units and separators, and lists may be on one line", () => {
+  const typed = `---
+name: “x”
+arms: tls13-x25519, tls13-mlkem
+timeout_ms: 2.5 s
+sample: 7%
+retention_days: 1.000 days
+consent:
+  purposes: 1; 7
+comparison:
+  a: tls13-x25519
+  b: tls13-mlkem
+  margin_ms: 0,5 ms
+  target_pairs: 10,000
+---`;
+  const clean = `{ name: x, arms: [tls13-x25519, tls13-mlkem], timeout_ms: 2500, sample: 0.07, retention_days: 1000,
+    consent: { purposes: [1, 7] }, comparison: { a: tls13-x25519, b: tls13-mlkem, margin_ms: 0.5, target_pairs: 10000 } }`;
+  assert.deepEqual(parse(typed), parse(clean));
+  assert.deepEqual([parse(typed).sample, parse(typed).comparison.target_pairs], [0.07, 10_000]);
+});
+
+test("text that looks like a number stays as it was typed", () => {
+  const { campaigns, operator } = parse("campaigns: [2027.10, 007]\noperator: { name: A, contact: +441234 }");
+  assert.deepEqual([campaigns, operator.contact], [["2027.10", "007"], "+441234"]);
+});
+
+test("a file full of faults names only the first twenty", () => {
+  const text = Array.from({ length: 20_000 }, (_, index) => `k${index}: 1\n`).join("");
+  assert.throws(
+    () => parse(text),
+    ({ message }) => message.split("\n").length === 20,
+  );
 });
 
 test("a file that names a preset changes only what it says", () => {
@@ -73,7 +109,7 @@ const arm = (settings) =>
 for (const [text, message] of [
   ["name: x\nmetod: fetch", /^s\.yaml:2: "metod" is not a setting.*method/],
   ["name: x\n\nmethod: xhr", /^s\.yaml:3: "method" cannot be "xhr"\. Use one of: iframe, fetch/],
-  ["name: x\nsample: 50%", /^s\.yaml:2: "sample" must be a number from 0 to 1/],
+  ["name: x\nsample: 50", /^s\.yaml:2: "sample" must be a number from 0 to 1/],
   ["arms: [rsa-rsa]", /^s\.yaml:1: "name" is missing/],
   ["name: x\narms:\n  - rsa-rsa\n  - tls14", /^s\.yaml:4: "tls14" is not a suite\. Use one of: rsa-rsa/],
   ["name: x\narms:\n  - rsa-rsa\n  - rsa-rsa", /^s\.yaml:4: Two arms have the id/],
@@ -82,6 +118,11 @@ for (const [text, message] of [
   ["name: x\ncertificates:\n  rsa: { chain: a, key: b }", /^s\.yaml:3: No arm uses the certificate "rsa"/],
   ["name: x\nSample: 1\nsample: 0", /"sample" is set twice/],
   ["name: x\nloop: &a [*a]", /nest at most/],
+  ["name: x\ncomparison: { a: rsa-rsa, margin_ms: 0,5 }", /^s\.yaml:2: .*a comma ends a value, so "5"/],
+  ["name: x\ncomparison:\n  margin_ms: 1,500", /s\.yaml:3: "margin_ms" .* no thousands separator/],
+  ["name: x\ntimeout_ms: 10 kB", /^s\.yaml:2: "timeout_ms" must be a whole number/],
+  ["name: x\n---\nname: y", /^s\.yaml:2: A file holds one study/],
+  ["name: *x", /^s\.yaml:1: An alias cannot be expanded/],
   ["", /^s\.yaml:1: A study is/],
   [arm(["suite: rsa-rsa", "key: ecdsa-p256"]), /^s\.yaml:6: .*cannot use ecdsa-p256/],
   [arm(["suite: ecdhe-rsa", "group: X25519MLKEM768"]), /^s\.yaml:6: .*only in TLS 1\.3/],
