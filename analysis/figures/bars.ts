@@ -74,7 +74,7 @@ export function budgetPlot(view: View<BudgetRow>, style: Style): TopLevelSpec {
   return bars(
     view,
     style,
-    `Billed impressions, for a ${percent(view.rows[0]?.power ?? 0)} chance of detection.`,
+    `Billed impressions, with a power of ${Math.round(100 * (view.rows[0]?.power ?? 0))}%.`,
     rows,
   );
 }

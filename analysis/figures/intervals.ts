@@ -138,7 +138,7 @@ export function comparisonPlot(view: View<ComparisonRow>, style: Style): TopLeve
         (several && statistic === "Median"
           ? verdictOf(row)
           : several && statistic === "Winsorised mean"
-            ? `· n=${count(row.n)}`
+            ? `${value === null ? "" : "· "}n=${count(row.n)}`
             : ""),
       summary: `${statistic}, ${viewers}: ${lead(value)}ms, 95% interval ${range(ci_low, ci_high) ?? "unknown"}`,
     }));
@@ -151,7 +151,7 @@ export function positionPlot(view: View<PositionRow>, style: Style): TopLevelSpe
   const variants = distinct(view.rows.map(({ label }) => label)).length > 1;
   const places = distinct(view.rows.map((row) => row.position)).sort((first, second) => first - second);
   return intervals(view, style, {
-    key: "The median difference with the first arm in each position, less the median over all, with 95% intervals.",
+    key: "The median difference with the first arm in each position, less the median over all, with its 95% interval; the thin line allows for all the positions.",
     unit: "Effect (ms)",
     order: places.map((place) => `Position ${place}`),
     rows: view.rows.map((row) => ({

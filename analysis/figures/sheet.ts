@@ -169,8 +169,10 @@ export function panels<Row extends { group: string }>(
   const all = distinct(rows.map(({ group }) => group));
   const places = new Map(all.slice(0, MAX_PANELS).map((group, place) => [group, place]));
   const room = style.width - left - (style.print ? 2 : 24) + style.gap;
-  const fit = Math.floor(room / (style.minPlot + right + style.gap));
-  const columns = Math.max(1, Math.min(fit, maxColumns, all.length));
+  const fit = (plot: number) => Math.min(maxColumns, Math.floor(room / (plot + right + style.gap)));
+  // Panels are compared best side by side, which is worth some of their width.
+  const inOneRow = !style.print && fit(style.minPlot * 0.6) >= all.length;
+  const columns = Math.max(1, inOneRow ? all.length : Math.min(fit(style.minPlot), all.length));
   const width = Math.max(style.minPlot / 3, Math.floor(room / columns - right - style.gap));
   const alone = all.length === 1 && all[0] === "Everyone";
   return {
