@@ -4,9 +4,9 @@ import ipaddr from "ipaddr.js";
 import { z } from "zod";
 import { type Hosts, isLocalName, probeDomainFault } from "../infra/deployment.ts";
 import type { Answers } from "../infra/study-file.ts";
-import { hostname, name, oneOf, text, whole } from "../study/fields.ts";
+import { hostname, name, oneOf, text } from "../study/fields.ts";
 import { loadStudy } from "../study/load.ts";
-import { presetNames } from "../study/schema.ts";
+import { presetNames, retentionDays } from "../study/schema.ts";
 import type { Interview, Question } from "./interview.ts";
 
 export type Flags = Record<string, string | undefined> & { privateCa?: boolean; force?: boolean };
@@ -27,7 +27,6 @@ const domain = z
 const addresses = listOf(
   z.union([z.ipv4(), z.ipv6()], { error: "must be IP addresses, such as 192.0.2.10,2001:db8::10." }),
 );
-const days = z.preprocess((typed) => String(typed).replace(/\s*d(ays?)?\s*$/i, ""), whole(1, 36_500));
 const basis = z
   .string()
   .refine((typed) => !/^(y|yes|true|on)$/i.test(typed.trim()), {
@@ -84,7 +83,7 @@ export async function askStudy(interview: Interview, flags: Flags): Promise<Answ
     domain: front,
     probeDomain,
     operator,
-    retentionDays: await ask("retentionDays", days, {
+    retentionDays: await ask("retentionDays", retentionDays, {
       prompt: "Delete rows after how many days",
       usual: "180",
     }),

@@ -78,6 +78,7 @@ async function wire(options: LabOptions, closers: Closers) {
     content: { probePage: probePage() },
     onReport: (report) => collector?.acceptReport(report),
   });
+  // The collector outlives the endpoints, whose last report of failed attempts comes as they close.
   closers.defer(() => collector?.close());
   closers.own(endpoints);
 

@@ -1,6 +1,5 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
 import { toCsv, toJson, toTable } from "../analysis/tables.ts";
+import { writeFile } from "./write-files.ts";
 
 export type RowFormat = "table" | "json" | "csv";
 
@@ -12,7 +11,6 @@ export function formatRows(rows: readonly object[], format: RowFormat, fields?: 
 /** Writes a command's result to `file`, or else to standard output. */
 export async function writeResult(result: string | Uint8Array, file?: string): Promise<void> {
   if (!file) return void process.stdout.write(result);
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, result);
+  writeFile(file, result);
   console.error(`Wrote ${file}`);
 }

@@ -1,7 +1,7 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { Command } from "commander";
-import { boxPlotSvg, percentileTable } from "../analysis/overview.ts";
+import { formatView } from "../analysis/formats.ts";
+import { percentiles } from "../analysis/views/percentiles.ts";
 import type { BrowserName } from "../lab/browsers/names.ts";
 import { type Link, RELAY_LIMITS } from "../lab/link.ts";
 import type { SlotKind } from "../lab/publisher-page.ts";
@@ -9,8 +9,10 @@ import { startAnalystServer } from "../server/analyst/app.ts";
 import { type Lab, startLab } from "./lab.ts";
 import { chosenStudy, dataFolder, withStore } from "./options.ts";
 import { startProgress } from "./progress.ts";
+import { formatOfFile } from "./show-view.ts";
 import { sayUnserved } from "./unserved.ts";
 import { stopSignal, untilStopped } from "./until-stopped.ts";
+import { writeFile } from "./write-files.ts";
 
 interface DemoOptions {
   browsers: BrowserName[];
@@ -28,6 +30,7 @@ export async function runDemo(command: Command): Promise<void> {
   const options = command.opts<DemoOptions>();
   const study = await chosenStudy(command);
   const plotFile = resolve(options.out ?? join(dataFolder(command), "box-plot.svg"));
+  const plotFormat = formatOfFile(plotFile);
   const signal = stopSignal();
 
   await withStore(command, async (store) => {
@@ -39,11 +42,11 @@ export async function runDemo(command: Command): Promise<void> {
       await lab.close();
     }
 
-    const question = { source: "lab" as const, study: [lab.study.name] };
-    console.log(await percentileTable(store, question));
-    mkdirSync(dirname(plotFile), { recursive: true });
-    writeFileSync(plotFile, await boxPlotSvg(store, question));
-    console.log(`\nBox plot: ${plotFile}`);
+    const view = await percentiles(store, { source: "lab", study: [lab.study.name] });
+    console.log(await formatView(view, "table"));
+    for (const warning of view.warnings) console.error(warning);
+    writeFile(plotFile, await formatView(view, plotFormat));
+    console.log(`Box plot: ${plotFile}`);
     if (options.exit) return;
 
     const dashboard = await startAnalystServer({
@@ -80,7 +83,4 @@ async function experiment(lab: Lab, { browsers, impressions, slots }: DemoOption
       progress.stop();
     }
   }
-  // The endpoints' last report of failed attempts comes as they close.
-  await lab.endpoints.close();
-  await lab.collector.flush();
 }

@@ -22,10 +22,25 @@ export function addOutputOptions(command: Command): Command {
     .option("--width <size>", "a figure's width, in pixels, or points for print", wholeFrom(200, 4000));
 }
 
+const endings = new Map<string, Format>([
+  ...formats.map((name) => [name, name] as const),
+  ["", "table"],
+  ["txt", "table"],
+  ["htm", "html"],
+]);
+
+export function formatOfFile(file: string): Format {
+  const ending = extname(file).slice(1).toLowerCase();
+  const format = endings.get(ending);
+  if (format) return format;
+  throw new Error(
+    `Firstflight writes no .${ending} files. End the name with .svg, .png, .pdf, .html, .csv, .json or .txt.`,
+  );
+}
+
 export function formatOf(command: Command): Format {
   const { format, out = "" } = command.opts();
-  const ending = extname(out).slice(1).toLowerCase();
-  const chosen: Format = format ?? formats.find((name) => name === ending) ?? "table";
+  const chosen: Format = format ?? formatOfFile(out);
   if ((chosen === "png" || chosen === "pdf") && !out && process.stdout.isTTY) {
     throw new Error(`A terminal cannot show ${chosen.toUpperCase()}. Add --out FILE.`);
   }

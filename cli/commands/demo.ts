@@ -22,7 +22,7 @@ export function register(program: Command): void {
       ...slotKinds,
     ])
     .option("--ocsp-delay <ms>", "how long the lab's OCSP responder takes", numberFrom(0, 10_000), 0)
-    .option("--out <file>", "where to write the box plot, as SVG (default: box-plot.svg in the data folder)")
+    .option("--out <file>", "the box plot: SVG, PNG, PDF or HTML (default: box-plot.svg in the data folder)")
     .option("--exit", "stop after the report, and serve no dashboard")
     .action(async (_options, command) => (await import("../run-demo.ts")).runDemo(command));
 }

@@ -58,6 +58,8 @@ test("bad input fails with the cure, and an empty answer says why", async () => 
   for (const [args, message] of [
     [["compare", "a", "c"], /no arm "c". Use one of: a, b/],
     [["report", "--from", "yesterday"], /YYYY-MM-DD/],
+    [["report", "--out", join(folder, "plot.jpg")], /no \.jpg files\. End the name with \.svg/],
+    [["report", "--out", folder], /Name a file, not a folder/],
     [["budget", "--spend", "5"], /--spend with --billed/],
   ]) {
     const { code, stdout, stderr } = await run(...args);
