@@ -1,11 +1,12 @@
-/** A file's cells as text, whatever its format. */
+/** A file's cells, whatever its format. */
 
-export interface CellRow {
-  /** Counted from 1: the line of a CSV file on which the row starts, or the row of a Parquet file. */
-  line: number;
-  cells: string[];
-  /** The file ends in this row, with no line break. */
-  unfinished?: boolean;
+export interface CellBatch {
+  /** For each row, counted from 1: the line of a CSV file on which it starts, or its place in a Parquet file. */
+  lines: number[];
+  /** The cells of each wanted column: text, or a value of Parquet's. */
+  columns: unknown[][];
+  /** From 0 to 1. */
+  progress: number;
 }
 
 export interface CellSource {
@@ -14,8 +15,8 @@ export interface CellSource {
   unit: "line" | "row";
   /** Whether "1.234" may be a whole number, when nothing else in the file says. */
   pointMayGroup: boolean;
-  /** Reads the file from its start, with progress from 0 to 1. Columns that are not `wanted` may be left out. */
-  batches(wanted: readonly number[]): AsyncIterable<{ rows: CellRow[]; progress: number }>;
+  /** Reads the rows that hold data, from the file's start. Each must have `least` cells. */
+  batches(wanted: readonly number[], least: number): AsyncIterable<CellBatch>;
 }
 
 /** A file that cannot be read as it stands. The message names the place and the cure. */
@@ -27,3 +28,11 @@ export const columnKey = (title: string): string =>
     .normalize("NFKC")
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, "");
+
+export function textOf(value: unknown): string {
+  if (typeof value === "string") return value;
+  if (value === null || value === undefined) return "";
+  if (typeof value !== "object") return String(value);
+  if (value instanceof Date) return value.toJSON() ?? "an invalid time";
+  return value instanceof Uint8Array ? Buffer.from(value).toString("latin1") : JSON.stringify(value);
+}

@@ -4,11 +4,15 @@ import { PassThrough, pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { DecodeStream } from "encoding-sniffer";
 import Papa from "papaparse";
-import { type CellRow, type CellSource, columnKey, UnreadableFile } from "./cells.ts";
+import { type CellSource, columnKey, UnreadableFile } from "./cells.ts";
+import { rowSorter } from "./csv-rows.ts";
 
 const SEPARATORS = [",", ";", "\t", "|"];
 const MAX_TITLE_LINES = 100;
 const MAX_ROW_CHARS = 1 << 20;
+const READ_BYTES = 1 << 19;
+/** The cells of a piece fit the processor's cache. */
+const PIECE_CHARS = 1 << 16;
 
 /** The header is the line, of the first hundred, that names the most of the `known` columns. */
 export async function csvCells(file: string, known: ReadonlySet<string>): Promise<CellSource> {
@@ -17,7 +21,8 @@ export async function csvCells(file: string, known: ReadonlySet<string>): Promis
     header,
     unit: "line",
     pointMayGroup: separator === ";",
-    async *batches() {
+    async *batches(wanted, least) {
+      const kindOf = rowSorter(header, wanted, least);
       // Papa Parse takes a quote as an opening one only straight after a separator.
       const padded = header.slice(1).some((title) => title.startsWith(" "));
       const delimiter =
@@ -33,16 +38,26 @@ export async function csvCells(file: string, known: ReadonlySet<string>): Promis
         const used = rest.includes(delimiter) ? delimiter : separator;
         const { data, errors, meta } = parse(rest, used, !last);
         const broken = errors.find(({ row }) => (row ?? 0) < data.length)?.row;
-        const quoted = rest.includes('"');
-        const rows = data.map((cells, index): CellRow => {
-          if (index === broken) throw unclosed(line);
-          const row = { line: line++, cells, unfinished: last };
-          if (quoted) for (const cell of cells) if (cell.includes("\n")) line += cell.split("\n").length - 1;
-          return row;
-        });
+        // Only a quoted cell that holds a line break makes more lines than rows.
+        const multiline = rest.split("\n", data.length + 2).length > data.length + (last ? 0 : 1);
+        const [rows, lines]: [string[][], number[]] = [[], []];
+        let fault: Error | undefined;
+        for (let index = 0; index < data.length && !fault; index++) {
+          const cells = data[index] as string[];
+          const kind = kindOf(cells, last);
+          if (index === broken) fault = unclosed(line);
+          else if (kind === "misshapen") fault = misshapen(line, cells, header);
+          else if (kind === "data") {
+            rows.push(cells);
+            lines.push(line);
+          }
+          line++;
+          if (multiline) for (const cell of cells) line += cell.split("\n").length - 1;
+        }
+        // A bad cell above the fault is reported first.
+        yield { lines, columns: wanted.map((index) => rows.map((cells) => cells[index] ?? "")), progress };
         rest = rest.slice(meta.cursor);
-        if (rest.length > MAX_ROW_CHARS) throw unclosed(line);
-        yield { rows, progress };
+        if (fault || rest.length > MAX_ROW_CHARS) throw fault ?? unclosed(line);
       }
     },
   };
@@ -51,6 +66,12 @@ export async function csvCells(file: string, known: ReadonlySet<string>): Promis
 const unclosed = (line: number) =>
   new UnreadableFile(
     `line ${line}: a quote is not closed, or the row is over 1 MB. Inside quotes, write a quote as two.`,
+  );
+
+const misshapen = (line: number, cells: string[], header: string[]) =>
+  new UnreadableFile(
+    `line ${line} has ${cells.length} cells, but the header has ${header.length}. ` +
+      "Complete or remove it, and put quotes around a cell that holds the separator.",
   );
 
 const parse = (text: string, delimiter: string, unfinished: boolean): Papa.ParseResult<string[]> =>
@@ -77,8 +98,8 @@ async function findHeader(file: string, known: ReadonlySet<string>) {
 /** The file's text in pieces, with every line ending in "\n". */
 async function* texts(file: string) {
   const { size } = await stat(file);
-  const bytes = createReadStream(file, { highWaterMark: 1 << 16 });
-  const unpack = /\.gz$/i.test(file) ? createGunzip({ chunkSize: 1 << 16 }) : new PassThrough();
+  const bytes = createReadStream(file, { highWaterMark: READ_BYTES });
+  const unpack = /\.gz$/i.test(file) ? createGunzip({ chunkSize: READ_BYTES }) : new PassThrough();
   // A failure reaches the loop below, since the pipeline destroys its last stream with it.
   const decoded = pipeline(
     bytes,
@@ -88,9 +109,12 @@ async function* texts(file: string) {
   );
   let afterReturn = false;
   for await (const piece of decoded as AsyncIterable<string>) {
-    const text = afterReturn && piece.startsWith("\n") ? piece.slice(1) : piece;
+    let text = afterReturn && piece.startsWith("\n") ? piece.slice(1) : piece;
     afterReturn = piece.endsWith("\r");
-    yield { text: text.replace(/\r\n?/g, "\n"), progress: bytes.bytesRead / size, last: false };
+    if (text.includes("\r")) text = text.replace(/\r\n?/g, "\n");
+    for (let start = 0; start < text.length; start += PIECE_CHARS) {
+      yield { text: text.slice(start, start + PIECE_CHARS), progress: bytes.bytesRead / size, last: false };
+    }
   }
   yield { text: "", progress: 1, last: true };
 }

@@ -4,12 +4,12 @@
  * Each unrelated file has a numbering, which is mixed into the last bits of its labels to make the stored ids. So the
  * stored impressions with a given label can be found, and their timings say which numbering a new file continues.
  */
+import { HOUR_S } from "../../study/durations.ts";
 import type { CreateTable } from "./working-table.ts";
 
 const NUMBERING_BITS = 24;
-const HOUR_S = 3600;
 /** A copy may have been saved in another time zone. */
-const DAY_S = 26 * HOUR_S;
+const MAX_SHIFT_S = 26 * HOUR_S;
 /** Fewer different timings than this may resemble each other by chance. */
 const VARIED = 5;
 
@@ -104,6 +104,14 @@ const overlapsOf = (pairs: string) => `
     FROM ${pairs} GROUP BY numbering, mine)
   GROUP BY numbering ORDER BY same DESC, alike DESC, same_hour DESC, pairs DESC, numbering`;
 
+/** The files of a named data set share one numbering. */
+export async function placeNamed({ run }: Work, table: string, replace: boolean): Promise<Placement> {
+  const freshId = "cityHash64({dataset:String}, label)";
+  const known = `SELECT label, ${freshId} AS id FROM ${table} WHERE id IN (SELECT id FROM ${STORED})`;
+  const overlaps = !replace && (await run(`${known} LIMIT 1`)).length > 0;
+  return { known: overlaps ? known : undefined, freshId, halves: 0 };
+}
+
 /** With `replace`, nothing conflicts, and impressions keep the ids of those whose place they take. */
 export async function placeUnnamed(
   { run, create }: Work,
@@ -116,7 +124,7 @@ export async function placeUnnamed(
        min(second) AS "from", max(second) AS "to" FROM ${table}`,
   );
   const { impressions, digest, from, to } = file as NonNullable<typeof file>;
-  const period = replace ? "true" : `toInt64(hour) BETWEEN ${from - DAY_S} AND ${to + DAY_S}`;
+  const period = replace ? "true" : `toInt64(hour) BETWEEN ${from - MAX_SHIFT_S} AND ${to + MAX_SHIFT_S}`;
   const idIn = (numbering: number) => `bitXor(label, ${numbering})`;
   if ((await run(`SELECT 1 FROM ${STORED} AND ${period} LIMIT 1`)).length === 0) {
     return { freshId: idIn(digest), halves: 0 };

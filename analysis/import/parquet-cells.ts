@@ -1,58 +1,88 @@
 /** Parquet is read in this process. Handing the file to the store would copy its user agents to a disk. */
-import { asyncBufferFromFile, parquetMetadataAsync, parquetRead, parquetSchema } from "hyparquet";
+import {
+  asyncBufferFromFile,
+  cachedAsyncBuffer,
+  type ParquetReadOptions,
+  parquetMetadataAsync,
+  parquetRead,
+  parquetSchema,
+  type RowGroup,
+} from "hyparquet";
 import { compressors } from "hyparquet-compressors";
-import { type CellSource, UnreadableFile } from "./cells.ts";
+import { type CellBatch, type CellSource, UnreadableFile } from "./cells.ts";
 
 const BATCH_ROWS = 1000;
+/** A column is decoded about this far ahead, in whole pages. */
+const AHEAD_ROWS = 100_000;
+const MAX_GROUP_ROWS = 10_000_000;
+const MAX_GROUP_BYTES = 1e9;
 
 function damaged(error: Error): never {
   throw new UnreadableFile(`the Parquet file is damaged or cut short (${error.message}). Write it again.`);
 }
 
 export async function parquetCells(path: string): Promise<CellSource> {
-  const file = await asyncBufferFromFile(path);
-  const metadata = await parquetMetadataAsync(file).catch(damaged);
+  const whole = await asyncBufferFromFile(path);
+  const metadata = await parquetMetadataAsync(whole).catch(damaged);
   const header = parquetSchema(metadata).children.map(({ element }) => element.name);
-
-  async function readColumn(name: string, rowStart: number, rowEnd: number): Promise<ArrayLike<unknown>> {
-    const chunks: { rowStart: number; columnData: ArrayLike<unknown> }[] = [];
-    const options = { file, metadata, compressors, columns: [name], rowStart, rowEnd };
-    await parquetRead({ ...options, onChunk: (chunk) => chunks.push(chunk) }).catch(damaged);
-    const values = new Array<unknown>(rowEnd - rowStart);
-    for (const { rowStart: first, columnData } of chunks) {
-      for (let index = 0; index < columnData.length; index++)
-        values[first - rowStart + index] = columnData[index];
-    }
-    return values;
-  }
-
   return {
     header,
     unit: "row",
     pointMayGroup: false,
     async *batches(wanted) {
+      const names = wanted.map((index) => header[index] as string);
+      for (const group of metadata.row_groups) refuseHuge(group, names);
       let start = 0;
       for (const group of metadata.row_groups) {
-        const size = Number(group.num_rows);
-        const columns = await Promise.all(
-          header.map((name, index) => (wanted.includes(index) ? readColumn(name, start, start + size) : [])),
-        );
-        for (let from = 0; from < size; from += BATCH_ROWS) {
-          const rows = [];
-          for (let index = from; index < Math.min(size, from + BATCH_ROWS); index++) {
-            rows.push({ line: start + index + 1, cells: columns.map((column) => textOf(column[index])) });
-          }
-          yield { rows, progress: (start + from + rows.length) / Number(metadata.num_rows) };
+        const end = start + Number(group.num_rows);
+        const options = { file: cachedAsyncBuffer(whole), metadata, compressors };
+        const readers = names.map((name) => columnReader({ ...options, columns: [name] }, end));
+        while (start < end) {
+          const lines = Array.from(
+            { length: Math.min(BATCH_ROWS, end - start) },
+            (_, row) => start + row + 1,
+          );
+          const columns = await Promise.all(readers.map((read) => read(start, start + lines.length)));
+          start += lines.length;
+          yield withoutEmptyRows({ lines, columns, progress: start / Number(metadata.num_rows) });
         }
-        start += size;
       }
     },
   };
 }
 
-function textOf(value: unknown): string {
-  if (value === null || value === undefined) return "";
-  if (typeof value !== "object") return String(value);
-  if (value instanceof Date) return value.toJSON() ?? "an invalid time";
-  return value instanceof Uint8Array ? Buffer.from(value).toString("latin1") : JSON.stringify(value);
+function refuseHuge({ num_rows, columns }: RowGroup, names: string[]): void {
+  const bytes = columns
+    .filter(({ meta_data }) => names.includes(meta_data?.path_in_schema[0] ?? ""))
+    .reduce((sum, { meta_data }) => sum + Number(meta_data?.total_uncompressed_size), 0);
+  if (num_rows <= MAX_GROUP_ROWS && bytes <= MAX_GROUP_BYTES) return;
+  throw new UnreadableFile(
+    "a row group has over 10 million rows or 1 GB. Write the file again with smaller ones, such as a million rows.",
+  );
+}
+
+/** Reads consecutive ranges of one column of the row group that ends at `groupEnd`. */
+function columnReader(options: ParquetReadOptions, groupEnd: number) {
+  const pages: { rowStart: number; rowEnd: number; columnData: ArrayLike<unknown> }[] = [];
+  return async (from: number, to: number): Promise<unknown[]> => {
+    const cells: unknown[] = [];
+    for (let row = from; row < to; ) {
+      while (pages[0] && pages[0].rowEnd <= row) pages.shift();
+      if (!pages[0]) {
+        const range = { rowStart: row, rowEnd: Math.min(row + AHEAD_ROWS, groupEnd) };
+        const onPage = (page: (typeof pages)[number]) => page.rowEnd > row && pages.push(page);
+        await parquetRead({ ...options, ...range, onPage }).catch(damaged);
+      }
+      const { rowStart, rowEnd, columnData } = pages[0] ?? damaged(new Error("a column ends early"));
+      for (; row < to && row < rowEnd; row++) cells.push(columnData[row - rowStart] ?? "");
+    }
+    return cells;
+  };
+}
+
+function withoutEmptyRows(batch: CellBatch): CellBatch {
+  const { lines, columns, progress } = batch;
+  if (!columns[0]?.includes("")) return batch;
+  const isFilled = (_: unknown, row: number) => columns.some((cells) => cells[row] !== "");
+  return { lines: lines.filter(isFilled), columns: columns.map((cells) => cells.filter(isFilled)), progress };
 }

@@ -1,7 +1,7 @@
 /** Reads a table as people save it, from CSV or Parquet, into typed rows. */
 import { open, stat } from "node:fs/promises";
 import { printable } from "../tables.ts";
-import { type CellRow, type CellSource, columnKey, UnreadableFile } from "./cells.ts";
+import { type CellBatch, type CellSource, columnKey, textOf, UnreadableFile } from "./cells.ts";
 import { csvCells } from "./csv-cells.ts";
 import { holdsAddress, holdsUserAgent } from "./personal.ts";
 import { Ambiguous, type CellReader, type Spelling } from "./spelling.ts";
@@ -10,6 +10,10 @@ export interface Column<T> {
   read: CellReader<T>;
   /** A column that the file lacks is read as empty cells. */
   optional?: boolean;
+  /** Takes a Parquet value as it is, which is faster than through its text, or else gives undefined. */
+  take?: (value: unknown) => T | undefined;
+  /** Its cells are slow to read, and often repeat the one above. */
+  repeats?: boolean;
   /** Other titles that it goes by. */
   aliases?: string[];
 }
@@ -19,11 +23,14 @@ export type SheetRow<C extends Columns> = { [Name in keyof C]: ReturnType<C[Name
   line: number;
 };
 
+/** Some rows, column by column. */
+export type SheetBatch<C extends Columns> = { [Name in keyof SheetRow<C>]: SheetRow<C>[Name][] };
+
 export interface Sheet<C extends Columns> {
   /** What messages call a row. */
   unit: CellSource["unit"];
   /** Progress runs from 0 to 1. */
-  batches(): AsyncIterable<{ rows: SheetRow<C>[]; progress: number }>;
+  batches(): AsyncIterable<{ batch: SheetBatch<C>; progress: number }>;
 }
 
 export interface SheetOptions {
@@ -66,7 +73,12 @@ export async function openSheet<C extends Columns>(
 /** Every row of a small file. */
 export async function readSheet<C extends Columns>(file: string, columns: C, options?: SheetOptions) {
   const all: SheetRow<C>[] = [];
-  for await (const { rows } of (await openSheet(file, columns, options)).batches()) all.push(...rows);
+  for await (const { batch } of (await openSheet(file, columns, options)).batches()) {
+    const values = Object.entries<unknown[]>(batch);
+    for (const row of batch.line.keys()) {
+      all.push(Object.fromEntries(values.map(([name, column]) => [name, column[row]])) as SheetRow<C>);
+    }
+  }
   return all;
 }
 
@@ -95,7 +107,7 @@ function findFields(header: string[], columns: Columns): Field[] {
     const index = key ? titles.indexOf(key) : -1;
     if (key && titles.lastIndexOf(key) !== index)
       throw new Error(`two columns are named ${name}. Remove one.`);
-    return { name, index, read: column.read, optional: column.optional };
+    return { ...column, name, index };
   });
   const needed = fields.filter(({ optional }) => !optional);
   const lacking = needed.filter(({ index }) => index < 0).map(({ name }) => name);
@@ -130,68 +142,23 @@ async function* typedBatches(
   const spelling: Spelling = { ...(source.unit === "row" && { decimal: "point" }), ...options.spelling };
   const present = fields.filter(({ index }) => index >= 0);
   const wanted = present.map(({ index }) => index);
-  const blank = Object.fromEntries([
-    ["line", 0],
-    ...fields.map(({ name, index, read }) => [name, index < 0 ? read("", spelling) : null]),
-  ]);
-  // Most columns repeat the row above.
-  const latest = present.map(() => ({ text: undefined as string | undefined, value: undefined as unknown }));
-
-  const widths = new Set<number>();
-
-  /** Where no row above has its width, a row that ends in a number may have been cut in it, or split at its comma. */
-  function isMisshapen({ cells, unfinished }: CellRow): boolean {
-    const width = source.header.length;
-    if (cells.length === width) return false;
-    if (cells.length < least || !isEmpty(cells.slice(width))) return true;
-    if (widths.size === 0 || widths.has(cells.length)) return false;
-    if (cells.length > width) return /^\d+$/.test(cells[width - 1] ?? "");
-    return (
-      Boolean(unfinished) && widths.size === 1 && widths.has(width) && /^[\d.,]+$/.test(cells.at(-1) ?? "")
-    );
-  }
-
-  function typed(given: CellRow): object {
-    const { line, cells } = given;
-    const { header, unit } = source;
-    if (isMisshapen(given)) {
-      throw new Error(
-        `${unit} ${line} has ${cells.length} cells, but the header has ${header.length}. ` +
-          "Complete or remove it, and put quotes around a cell that holds the separator.",
-      );
-    }
-    widths.add(cells.length);
-    const row = { ...blank, line };
-    for (let place = 0; place < present.length; place++) {
-      const { name, index, read } = present[place] as Field;
-      const above = latest[place] as (typeof latest)[number];
-      const text = cells[index] ?? "";
-      try {
-        if (text !== above.text) above.value = read(text.trim(), spelling);
-      } catch (error) {
-        (error as Error).message = `${unit} ${line}: ${name}${quoted(text)} ${(error as Error).message}`;
-        throw error;
-      }
-      above.text = text;
-      row[name] = above.value;
-    }
-    return row;
-  }
+  const absent = fields
+    .filter(({ index }) => index < 0)
+    .map(({ name, read }) => ({ name, value: read("", spelling) }));
 
   /** Reads ahead until some cell settles the doubt. */
   async function settle({ about, message }: Ambiguous): Promise<void> {
-    for await (const { rows } of source.batches(wanted)) {
-      for (const { cells } of rows) {
-        if (isComment(cells)) continue;
-        for (const { index, read } of present) {
+    for await (const { columns } of source.batches(wanted, least)) {
+      for (const [place, { read }] of present.entries()) {
+        for (const cell of columns[place] as unknown[]) {
           try {
-            read(cells[index]?.trim() ?? "", spelling);
+            read(textOf(cell).trim(), spelling);
           } catch {
             // The first reading reports it, in its turn.
           }
         }
-        if (spelling[about]) return;
       }
+      if (spelling[about]) return;
     }
     if (about === "dates" || source.pointMayGroup || /"[^"]*,/.test(message)) {
       throw new Error(`${message} ${cures[about]}`);
@@ -199,29 +166,53 @@ async function* typedBatches(
     spelling.decimal = "point";
   }
 
-  // Files joined end to end repeat their header.
-  const isHeader = (cells: string[]) =>
-    wanted.every((index) => cells[index]?.trim() === source.header[index]?.trim());
-  // "#1" may be an id, and Parquet has no comments.
-  const isComment = (cells: string[]) =>
-    source.unit === "line" && (cells.length < least ? /^\s*#(?!\d)/ : /^\s*#\s/).test(cells[0] ?? "");
-
-  for await (const batch of source.batches(wanted)) {
-    const rows = [];
-    for (const row of batch.rows) {
-      if (isEmpty(row.cells) || isHeader(row.cells) || isComment(row.cells)) continue;
-      for (let done = false; !done; ) {
-        try {
-          rows.push(typed(row));
-          done = true;
-        } catch (error) {
-          if (!(error instanceof Ambiguous)) throw error;
-          await settle(error);
-        }
+  /** Throws for the bad cell that is nearest the top. */
+  function typed({ lines, columns }: CellBatch) {
+    const batch: Record<string, unknown[]> = { line: lines };
+    let fault: Error | undefined;
+    let end = lines.length;
+    for (const [place, field] of present.entries()) {
+      const cells = columns[place] as unknown[];
+      const values: unknown[] = [];
+      batch[field.name] = values;
+      try {
+        readCells(field, cells, end, spelling, values);
+      } catch (error) {
+        end = values.length;
+        fault = error as Error;
+        fault.message = `${source.unit} ${lines[end]}: ${field.name}${quoted(textOf(cells[end]))} ${fault.message}`;
       }
     }
-    yield { rows, progress: batch.progress };
+    if (fault) throw fault;
+    for (const { name, value } of absent) batch[name] = new Array(end).fill(value);
+    return batch;
+  }
+
+  for await (const cells of source.batches(wanted, least)) {
+    let batch: object | undefined;
+    while (!batch) {
+      try {
+        batch = typed(cells);
+      } catch (error) {
+        if (!(error instanceof Ambiguous)) throw error;
+        await settle(error);
+      }
+    }
+    yield { batch, progress: cells.progress };
   }
 }
 
-const isEmpty = (cells: string[]) => cells.every((cell) => !cell.trim());
+function readCells(
+  { read, take, repeats }: Field,
+  cells: unknown[],
+  end: number,
+  spelling: Spelling,
+  values: unknown[],
+) {
+  for (let row = 0; row < end; row++) {
+    const cell = cells[row];
+    if (repeats && row > 0 && cell === cells[row - 1]) values.push(values[row - 1]);
+    else if (typeof cell === "string") values.push(read(cell.trim(), spelling));
+    else values.push(take?.(cell) ?? read(textOf(cell).trim(), spelling));
+  }
+}

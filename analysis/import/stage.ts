@@ -1,79 +1,114 @@
-/** Copies a file's probes, judged and anonymised, into a table of their own. */
+/** A file's probes, judged and anonymised, as the rows of a table of their own. */
+import { Readable } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import { enumOf, RowWriter } from "../../store/row-binary.ts";
-import type { Store } from "../../store/store.ts";
-import { outcomes, type Timings } from "../../study/rows.ts";
+import { type Outcome, outcomes, type Timings } from "../../study/rows.ts";
 import { judgeDurations, untimed } from "../../study/timings.ts";
 import type { measurementColumns } from "./columns.ts";
-import type { Sheet, SheetRow } from "./sheet.ts";
+import type { Sheet, SheetBatch } from "./sheet.ts";
 
 type Measurements = ReturnType<typeof measurementColumns>;
-type Row = SheetRow<Measurements>;
 
-const INSERT_BYTES = 8 << 20;
+const INSERT_BYTES = 4 << 20;
+const INSERTS_AHEAD = 16;
 
-/** `label` stands for the file's id of the impression. A row that was stored before has line 0. */
-export const stagedColumns = `
-  label UInt64, line UInt32, second UInt32,
-  browser LowCardinality(String), os LowCardinality(String), device LowCardinality(String),
-  country LowCardinality(String), browser_version UInt16, browser_engine LowCardinality(String), bot Bool,
-  suite LowCardinality(String), cold Bool, position Nullable(UInt8), outcome Int8,
-  tls Nullable(Decimal32(1)), connect Nullable(Decimal32(1))`;
+/** `label` stands for the file's id of the impression, and names are codes. A row that was stored before has line 0. */
+const types = {
+  ...{ label: "UInt64", line: "UInt32", second: "UInt32" },
+  ...{ browser: "UInt32", os: "UInt32", device: "UInt32", country: "UInt32", browser_engine: "UInt32" },
+  ...{ browser_version: "UInt16", bot: "Bool", suite: "UInt32", cold: "Bool" },
+  // Timings are in tenths of a millisecond. In these three, -1 is a missing value.
+  ...{ position: "Int16", tls: "Int32", connect: "Int32", outcome: "Int8" },
+};
+export const stagedColumns = `(${Object.entries(types).map(([name, type]) => `${name} ${type}`)})`;
 
-function judgeRow({ outcome, tcp_ms: tcp, tls_ms: tls, connect_ms: connect }: Row): Timings {
+function judgeRow(outcome: Outcome, tcp: number | null, tls: number | null, connect: number | null): Timings {
   if (outcome !== "ok" && outcome !== "hidden") return untimed(outcome);
   const timings = judgeDurations(tls, tcp === null || tls === null ? connect : tcp + tls);
   if (outcome === "ok") return timings;
   return timings.outcome === "ok" ? { ...timings, outcome } : untimed(outcome);
 }
 
-function write(out: RowWriter, row: Row): void {
-  const { user_agent: agent, position } = row;
-  const { outcome, tls, connect } = judgeRow(row);
-  for (let index = 0; index < 8; index++) out.uint8(row.impression.charCodeAt(index));
-  out.uint32(row.line);
-  out.uint32(Math.floor(row.time / 1000));
-  out.string(row.browser || agent.browser);
-  out.string(row.os || agent.os);
-  out.string(row.device || agent.device);
-  out.string(row.country);
-  out.uint16(agent.browser_version);
-  out.string(agent.browser_engine);
-  out.bool(agent.bot);
-  out.string(row.suite);
-  out.bool(row.cold);
-  if (out.present(position)) out.uint8(position);
-  out.uint8(enumOf(outcomes, outcome));
-  if (out.present(tls)) out.tenths(tls);
-  if (out.present(connect)) out.tenths(connect);
+const tenths = (ms: number | null) => (ms === null ? -1 : Math.round(ms * 10));
+
+function columnsOf(batch: SheetBatch<Measurements>): Record<keyof typeof types, ArrayBufferView> {
+  const rows = batch.line.length;
+  const out = {
+    label: new Uint8Array(8 * rows),
+    line: new Uint32Array(batch.line),
+    second: new Uint32Array(batch.time),
+    browser: new Uint32Array(batch.browser),
+    os: new Uint32Array(batch.os),
+    device: new Uint32Array(batch.device),
+    country: new Uint32Array(batch.country),
+    browser_engine: new Uint32Array(rows),
+    browser_version: new Uint16Array(rows),
+    bot: new Uint8Array(rows),
+    suite: new Uint32Array(batch.suite),
+    cold: new Uint8Array(rows),
+    position: new Int16Array(rows),
+    tls: new Int32Array(rows),
+    connect: new Int32Array(rows),
+    outcome: new Int8Array(rows),
+  };
+  for (let row = 0; row < rows; row++) {
+    const cell = <T>(column: T[]) => column[row] as T;
+    const [hash, agent] = [cell(batch.impression), cell(batch.user_agent)];
+    const timings = judgeRow(
+      cell(batch.outcome),
+      cell(batch.tcp_ms),
+      cell(batch.tls_ms),
+      cell(batch.connect_ms),
+    );
+    for (let byte = 0; byte < 8; byte++) out.label[8 * row + byte] = hash.charCodeAt(byte);
+    out.browser[row] ||= agent.browser;
+    out.os[row] ||= agent.os;
+    out.device[row] ||= agent.device;
+    out.browser_engine[row] = agent.browser_engine;
+    out.browser_version[row] = agent.browser_version;
+    out.bot[row] = Number(agent.bot);
+    out.cold[row] = Number(cell(batch.cold));
+    out.position[row] = cell(batch.position) ?? -1;
+    out.tls[row] = tenths(timings.tls);
+    out.connect[row] = tenths(timings.connect);
+    out.outcome[row] = enumOf(outcomes, timings.outcome);
+  }
+  return out;
 }
 
-export async function stage(
-  store: Store,
-  table: string,
+/** A block of ClickHouse's Native format, whose columns it takes with no parsing. */
+function writeBlock(out: RowWriter, batch: SheetBatch<Measurements>): void {
+  const columns = Object.entries(columnsOf(batch));
+  out.varint(columns.length);
+  out.varint(batch.line.length);
+  for (const [name, values] of columns) {
+    out.string(name);
+    out.string(types[name as keyof typeof types]);
+    out.raw(new Uint8Array(values.buffer));
+  }
+}
+
+/** Starts to read at once, and keeps ahead of its consumer, so that reading overlaps the store's start and its inserts. */
+export function stagedRows(
   sheet: Sheet<Measurements>,
   { signal, onProgress }: { signal?: AbortSignal; onProgress?: (share: number) => void },
-): Promise<number> {
-  let out = new RowWriter();
-  let count = 0;
-  // One insert runs while the next is being read.
-  let inserting = Promise.resolve();
-  async function flush() {
-    await inserting;
-    inserting = store.insertBytes(table, "RowBinary", out.bytes, { signal });
-    inserting.catch(() => {});
-    out = new RowWriter();
-  }
-  try {
-    for await (const { rows, progress } of sheet.batches()) {
+): Readable {
+  async function* inserts() {
+    let out = new RowWriter();
+    for await (const { batch, progress } of sheet.batches()) {
+      // Reading seldom waits, and the store's answers need their turn.
+      await setImmediate();
       signal?.throwIfAborted();
-      for (const row of rows) write(out, row);
-      count += rows.length;
+      if (batch.line.length > 0) writeBlock(out, batch);
       onProgress?.(progress);
-      if (out.length > INSERT_BYTES) await flush();
+      if (out.length < INSERT_BYTES) continue;
+      yield out.bytes;
+      out = new RowWriter();
     }
-    if (out.length > 0) await flush();
-  } finally {
-    await inserting;
+    if (out.length > 0) yield out.bytes;
   }
-  return count;
+  // A failure reaches the consumer when it comes.
+  const ahead = Readable.from(inserts(), { highWaterMark: INSERTS_AHEAD }).on("error", () => {});
+  ahead.read(0);
+  return ahead;
 }

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Store } from "../../store/store.ts";
 
 /** Takes the columns in brackets, and gives the table's name. */
-export type CreateTable = (columns: string) => Promise<string>;
+export type CreateTable = (columns: string, partition?: string) => Promise<string>;
 
 /**
  * Gives `work` a way to make tables that go when it ends, however it ends. One job of a kind runs at a time,
@@ -23,12 +23,12 @@ export function withWorkingTables<T>(
     for (const { name } of left) await drop(name);
     const made: string[] = [];
     try {
-      return await work(async (columns) => {
+      return await work(async (columns, partition = "tuple()") => {
         const name = prefix + randomBytes(8).toString("hex");
         made.push(name);
         // These are read a few times and dropped, so merging them would be wasted work.
         await store.command(
-          `CREATE TABLE ${name} ${columns} ENGINE = MergeTree ORDER BY tuple()
+          `CREATE TABLE ${name} ${columns} ENGINE = MergeTree PARTITION BY ${partition} ORDER BY tuple()
            SETTINGS max_bytes_to_merge_at_max_space_in_pool = 0, parts_to_delay_insert = 100000,
              parts_to_throw_insert = 100000`,
         );

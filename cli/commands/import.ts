@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ImportSummary } from "../../analysis/import/import-file.ts";
-import { formatOption, withStore } from "../options.ts";
+import { dataFolder, formatOption } from "../options.ts";
 import { stopSignal } from "../until-stopped.ts";
 
 export function register(program: Command) {
@@ -19,6 +19,10 @@ export function register(program: Command) {
     .addOption(new Option("--dates <order>", "where the file leaves it open").choices(["dmy", "mdy"]))
     .addOption(formatOption("table", "json"))
     .action(async (file: string, { format, decimal, dates, ...options }, command: Command) => {
+      const { deferStore } = await import("../../store/open.ts");
+      const store = await deferStore(dataFolder(command));
+      // The store starts while the file is read. If it fails, its first statement says so.
+      const started = store.ready().catch(() => {});
       const [{ importFile }, { classifyUserAgent }, { startProgress }] = await Promise.all([
         import("../../analysis/import/import-file.ts"),
         import("../../server/user-agent.ts"),
@@ -26,20 +30,23 @@ export function register(program: Command) {
       ]);
       const progress = startProgress("Reading (%)", 100);
       let shown = 0;
-      const summary = await withStore(command, (store) =>
-        importFile(store, file, {
+      try {
+        const summary = await importFile(store, file, {
           ...options,
           spelling: { ...(decimal && { decimal }), ...(dates && { dates }) },
           classify: (userAgent) => classifyUserAgent(userAgent, "imported"),
           signal: stopSignal(),
           onProgress(share) {
             const percent = Math.floor(share * 100);
-            progress.advance(percent - shown);
+            if (percent > shown) progress.advance(percent - shown);
             shown = percent;
           },
-        }),
-      ).finally(progress.stop);
-      console.log(format === "json" ? JSON.stringify(summary, null, 2) : inWords(summary));
+        }).finally(progress.stop);
+        console.log(format === "json" ? JSON.stringify(summary, null, 2) : inWords(summary));
+      } finally {
+        await started;
+        await store.close();
+      }
     });
 }
 

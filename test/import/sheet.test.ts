@@ -19,8 +19,8 @@ const values = async (...args) => (await read(...args)).map(({ line, ...row }) =
 
 const clean = "name,tls_ms,time\né,1234.5,2026-03-04T10:00:00Z\nb,,2026-03-14T22:30:00Z\n";
 const expected = [
-  { name: "é", tls_ms: 1234.5, time: Date.UTC(2026, 2, 4, 10) },
-  { name: "b", tls_ms: null, time: Date.UTC(2026, 2, 14, 22, 30) },
+  { name: "é", tls_ms: 1234.5, time: Date.UTC(2026, 2, 4, 10) / 1000 },
+  { name: "b", tls_ms: null, time: Date.UTC(2026, 2, 14, 22, 30) / 1000 },
 ];
 
 for (const [name, content] of Object.entries({
@@ -49,7 +49,7 @@ test("a doubt is settled by a later cell or an option, and never guessed", async
   await assert.rejects(read('name,tls_ms,time\na,"1,234",2026-01-01'), /may be 1234 or 1.234/);
   const date = "name,tls_ms,time\na,1,01/02/2026\n";
   await assert.rejects(read(date), /line 2: time .* day or its month first/);
-  assert.equal((await read(date, { spelling: { dates: "dmy" } }))[0].time, Date.UTC(2026, 1, 1));
+  assert.equal((await read(date, { spelling: { dates: "dmy" } }))[0].time, Date.UTC(2026, 1, 1) / 1000);
 });
 
 test("an error names the line on which the row starts", async () => {
@@ -74,7 +74,7 @@ test("any table comes back as it was written", async () => {
   const row = fc.record({
     name: fc.string({ unit: fc.constantFrom(...'a,;\t"\n é漢') }).map((text) => `x${text}x`),
     tls_ms: fc.integer({ min: -1e6, max: 1e6 }).map((tenths) => tenths / 10),
-    time: fc.integer({ min: 0, max: 4e9 }).map((seconds) => seconds * 1000),
+    time: fc.integer({ min: 0, max: 4e9 }),
   });
   const property = fc.asyncProperty(
     fc.array(row),
@@ -83,11 +83,28 @@ test("any table comes back as it was written", async () => {
       const lines = rows.map(({ name, tls_ms, time }) => [
         `"${name.replaceAll('"', '""')}"`,
         String(tls_ms).replace(".", separator === ";" ? "," : "."),
-        new Date(time).toISOString(),
+        new Date(time * 1000).toISOString(),
       ]);
       const text = [Object.keys(columns), ...lines].map((cells) => cells.join(separator)).join("\r\n");
       assert.deepEqual(await values(text), structuredClone(rows));
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+test("a time reads the same in its plain form and with an offset", () => {
+  const attempt = (text) => {
+    try {
+      return readTime(text, {});
+    } catch ({ message }) {
+      return message;
+    }
+  };
+  const two = (count) => Array.from({ length: count }, (_, n) => String(n).padStart(2, "0"));
+  for (const year of [2024, 2026])
+    for (const month of two(14))
+      for (const day of two(33)) {
+        const time = `${year}-${month}-${day} 23:59:58.75`;
+        assert.equal(attempt(`${time}+00`), attempt(`${time}-0000`), time);
+      }
 });
