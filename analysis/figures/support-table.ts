@@ -12,7 +12,12 @@ export function supportTable(view: View<SupportRow>, style: Style): TopLevelSpec
   const [groups, labels] = [all.slice(0, MAX_GROUPS), armOrder(view, view.rows)];
   const { font } = style;
   const left = Math.min(roomFor(groups, font), style.width * 0.35) + font / 2;
-  const step = Math.min(font * 7, (style.width - left - font * (style.print ? 1 : 9)) / labels.length);
+  // Slanted labels need room to the right, and run into each other over narrow columns.
+  const slanted = !style.print && style.width - left - font * 9 > font * 2.5 * labels.length;
+  const step = Math.min(
+    font * 7,
+    (style.width - left - font * (slanted ? 9 : style.print ? 1 : 3)) / labels.length,
+  );
   // Failure is what stands out, by darkness as well as hue.
   const fills = style.print
     ? { yes: "#f2f2f2", partial: "#bbbbbb", no: "#333333" }
@@ -46,7 +51,7 @@ export function supportTable(view: View<SupportRow>, style: Style): TopLevelSpec
           axis: {
             title: null,
             orient: "top",
-            labelAngle: style.print ? -90 : -35,
+            labelAngle: slanted ? -35 : -90,
             labelAlign: "left",
             labelLimit: font * 16,
           },
