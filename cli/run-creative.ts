@@ -25,7 +25,7 @@ export async function runCreative(command: Command): Promise<void> {
   const study = await chosenStudy(command);
   const isLocal = isLocalName(new URL(study.collector.url).hostname);
   const order = orderOf(study, options);
-  const { files, creatives } = bundleCreative(order);
+  const { files, creatives } = await bundleCreative(order);
   const rules = checkRules(creatives);
   const faults = rules.flatMap(({ rule, faults }) => faults.map((fault) => `  ${rule}: ${fault}`));
 

@@ -1,63 +1,97 @@
 /** A release's ZIP archive. Both directions stream, since rows can be gigabytes. */
-import { createWriteStream } from "node:fs";
-import { buffer } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
-import yauzl from "yauzl";
-import { ZipFile } from "yazl";
-import { APPROVAL, type Checksums, SUMS, sha256, sha256Of } from "./checksums.ts";
+import { createHash } from "node:crypto";
+import { type FileHandle, open } from "node:fs/promises";
+import { type Entry, type FileEntry, Reader, Uint8ArrayReader, ZipReader, ZipWriter } from "@zip.js/zip.js";
+import { APPROVAL, MAX_FILES, MAX_TEXT_BYTES, SUMS, type Unpacked } from "./checksums.ts";
 import { type Files, ROWS } from "./package-files.ts";
 
-/** Far above any package's list of checksums. */
-const MAX_TEXT_BYTES = 10 << 20;
-const LOCAL_HEADER_BYTES = 30;
+/** A package shrinks to about a fifth. */
+const MAX_RATIO = 200;
 const ZIP64_FIELD = 1;
-const STREAMED = 1 << 3;
 
-/** Fixed, so that one release always gives one archive. */
-const stamp = { mtime: new Date(2000, 0), mode: 0o100644, forceDosTimestamp: true };
+/** Fixed, so that one release always gives one archive. At any level but 6 the library uses its own zlib, and not Node's. */
+const stamp = { lastModDate: new Date(2000, 0), extendedTimestamp: false, unixMode: 0o100644, level: 3 };
 
-export async function writeArchive(archive: string, files: Files, rowsFile?: string): Promise<void> {
-  const zip = new ZipFile();
-  for (const [path, content] of files) zip.addBuffer(Buffer.from(content), path, stamp);
-  if (rowsFile) zip.addFile(rowsFile, ROWS, { ...stamp, compressionLevel: 3 });
-  const failed = new AbortController();
-  zip.on("error", (error) => failed.abort(error)).end();
-  await pipeline(zip.outputStream, createWriteStream(archive, { flush: true }), { signal: failed.signal });
-}
+/** Node's `openAsBlob` would do, but it stops at 4 GB. */
+class FileReader extends Reader<FileHandle> {
+  readonly #file: FileHandle;
 
-/** The checksum of every entry, the text of the two that describe the rest, and whether anything else is there. */
-export async function readArchive(
-  archive: string,
-): Promise<{ found: Checksums; texts: Map<string, string>; repacked: boolean }> {
-  const [found, texts] = [new Map<string, string>(), new Map<string, string>()];
-  const zip = await yauzl.openPromise(archive, { strictFileNames: true });
-  const directoryStart = Number(zip.readEntryCursor);
-  let repacked = zip.comment.length > 0;
-  let ends = [0];
-  for await (const entry of zip.eachEntry()) {
-    const path = entry.fileName;
-    repacked ||= !isAsWritten(entry) || !ends.includes(entry.relativeOffsetOfLocalHeader);
-    ends = endsOf(entry);
-    if (found.has(path)) throw new Error(`it holds ${path} twice`);
-    const content = await zip.openReadStreamPromise(entry);
-    if ([SUMS, APPROVAL].includes(path) && entry.uncompressedSize < MAX_TEXT_BYTES) {
-      const bytes = await buffer(content);
-      texts.set(path, bytes.toString());
-      found.set(path, sha256(bytes));
-    } else found.set(path, await sha256Of(content));
+  constructor(file: FileHandle) {
+    super(file);
+    this.#file = file;
   }
-  return { found: Object.fromEntries(found), texts, repacked: repacked || !ends.includes(directoryStart) };
+
+  override async init() {
+    this.size = (await this.#file.stat()).size;
+  }
+
+  override async readUint8Array(position: number, length: number) {
+    const { buffer, bytesRead } = await this.#file.read(new Uint8Array(Math.min(length, this.size)), {
+      position,
+    });
+    return buffer.subarray(0, bytesRead);
+  }
 }
 
-const isAsWritten = (entry: yauzl.Entry): boolean =>
-  entry.fileCommentLength === 0 &&
-  entry.extraFields.every(({ id }) => id === ZIP64_FIELD) &&
-  entry.externalFileAttributes >>> 16 === stamp.mode &&
-  entry.getLastModDate().getTime() === stamp.mtime.getTime();
-
-/** Where the next entry may start, if nothing lies between. A streamed one ends in a short or a long descriptor. */
-function endsOf(entry: yauzl.Entry): number[] {
-  const end =
-    entry.relativeOffsetOfLocalHeader + LOCAL_HEADER_BYTES + entry.fileNameLength + entry.compressedSize;
-  return entry.generalPurposeBitFlag & STREAMED ? [end + 16, end + 24] : [end];
+async function withFile<T>(path: string, flags: string, work: (file: FileHandle) => Promise<T>): Promise<T> {
+  const file = await open(path, flags);
+  return work(file).finally(() => file.close());
 }
+
+export const writeArchive = (archive: string, files: Files, rowsFile?: string): Promise<void> =>
+  withFile(archive, "w", async (out) => {
+    const zip = new ZipWriter(new WritableStream({ write: (bytes) => out.writeFile(bytes) }), stamp);
+    for (const [path, content] of files) await zip.add(path, new Uint8ArrayReader(Buffer.from(content)));
+    if (rowsFile) await withFile(rowsFile, "r", (rows) => zip.add(ROWS, new FileReader(rows)));
+    await zip.close();
+    await out.sync();
+  });
+
+export const readArchive = (archive: string): Promise<Unpacked> =>
+  withFile(archive, "r", async (file) => {
+    const source = new FileReader(file);
+    const zip = new ZipReader(source, { strictness: "strict", checkCrc32: true });
+    const entries: Entry[] = [];
+    for await (const entry of zip.getEntriesGenerator()) {
+      if (entries.push(entry) > MAX_FILES) throw new Error(`it holds over ${MAX_FILES} files`);
+    }
+    if (entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0) > MAX_RATIO * source.size) {
+      throw new Error(`it would unpack to over ${MAX_RATIO} times its size`);
+    }
+
+    const [found, texts] = [new Map<string, string>(), new Map<string, string>()];
+    let repacked = zip.comment.length > 0;
+    let end = 0;
+    for (const entry of entries) {
+      const isText = [SUMS, APPROVAL].includes(entry.filename) && entry.uncompressedSize <= MAX_TEXT_BYTES;
+      const { sum, text } = entry.directory ? { sum: "not a file", text: "" } : await unpack(entry, isText);
+      found.set(entry.filename, sum);
+      if (isText) texts.set(entry.filename, text);
+      repacked ||= !isAsWritten(entry) || entry.offset !== end;
+      end = endOf(entry);
+    }
+    return { found: Object.fromEntries(found), texts, repacked: repacked || zip.directoryOffset !== end };
+  });
+
+async function unpack(entry: FileEntry, keepText: boolean) {
+  const hash = createHash("sha256");
+  const kept: Uint8Array[] = [];
+  function write(bytes: Uint8Array) {
+    hash.update(bytes);
+    if (keepText) kept.push(bytes);
+  }
+  await entry.getData(new WritableStream({ write }));
+  return { sum: hash.digest("hex"), text: Buffer.concat(kept).toString() };
+}
+
+const isAsWritten = ({ rawComment, extraField, localDirectory, unixMode, lastModDate }: Entry): boolean =>
+  rawComment.length === 0 &&
+  [extraField, localDirectory?.extraField].every((fields) =>
+    [...(fields?.keys() ?? [])].every((id) => id === ZIP64_FIELD),
+  ) &&
+  unixMode === stamp.unixMode &&
+  lastModDate.getTime() === stamp.lastModDate.getTime();
+
+/** Where the next entry starts, if nothing lies between. Each ends in a short or a long descriptor. */
+const endOf = ({ localDirectory: local, compressedSize }: Entry): number =>
+  (local?.dataOffset ?? 0) + compressedSize + (local?.extraFieldZip64 ? 24 : 16);

@@ -9,7 +9,20 @@ export const APPROVAL = "approval.json";
 /** A file manager leaves these in any folder that it shows. */
 export const isLitter = (path: string): boolean => /(^|\/)(\.DS_Store|Thumbs\.db)$/.test(path);
 
+/** Far above any package, which has under 200 files. */
+export const MAX_FILES = 1000;
+export const MAX_TEXT_BYTES = 1 << 20;
+
 export type Checksums = Record<string, string>;
+
+/** What an archive or folder holds. */
+export interface Unpacked {
+  found: Checksums;
+  /** Of the two files that describe the rest. */
+  texts: Map<string, string>;
+  /** It holds more than its files, or holds them in another way than was approved. */
+  repacked: boolean;
+}
 
 export const sha256 = (content: string | Uint8Array): string =>
   createHash("sha256").update(content).digest("hex");

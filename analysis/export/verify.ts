@@ -4,15 +4,23 @@ import { join } from "node:path";
 import { printable } from "../tables.ts";
 import { type Approval, approvalText, auditLog, readAuditLog, sealed } from "./approval.ts";
 import { readArchive } from "./archive.ts";
-import { APPROVAL, changesTo, checksumsIn, parseListing, SUMS, sha256Of } from "./checksums.ts";
+import {
+  APPROVAL,
+  changesTo,
+  checksumsIn,
+  MAX_TEXT_BYTES,
+  parseListing,
+  SUMS,
+  sha256Of,
+  type Unpacked,
+} from "./checksums.ts";
 
-async function readFolder(folder: string) {
+async function readFolder(folder: string): Promise<Unpacked> {
   const texts = new Map<string, string>();
   for (const name of [SUMS, APPROVAL]) {
-    await readFile(join(folder, name), "utf8").then(
-      (text) => texts.set(name, text),
-      () => {},
-    );
+    const file = await stat(join(folder, name)).catch(() => undefined);
+    if (file?.isFile() && file.size <= MAX_TEXT_BYTES)
+      texts.set(name, await readFile(join(folder, name), "utf8"));
   }
   // Any other folder may be huge.
   return { texts, found: texts.size === 2 ? await checksumsIn(folder) : {}, repacked: false };
@@ -31,7 +39,10 @@ export async function intactApproval(path: string): Promise<Approval> {
   ).isDirectory();
   const { texts, found, repacked } = await (isFolder ? readFolder(path) : readArchive(path)).catch(
     (error) => {
-      throw failure(path, `it is damaged, or is not a release (${error.message}).`);
+      throw failure(
+        path,
+        `it is damaged, or is not a release (${[error.message, error.reason].filter(Boolean).join(": ")}).`,
+      );
     },
   );
   const [sums, text] = [texts.get(SUMS), texts.get(APPROVAL)];

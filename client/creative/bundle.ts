@@ -1,5 +1,5 @@
 /** All that `creative` writes, by path. */
-import { zipSync } from "fflate";
+import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import type { Study } from "../../study/study.ts";
 import { bannerScript } from "../scripts.ts";
 import {
@@ -35,7 +35,14 @@ export const creativePaths = sizeNames.flatMap((size) => [
   ...platforms.flatMap(({ id }) => Object.keys(tags).map((kind) => tagPath(id, size, kind))),
 ]);
 
-export function bundleCreative({ study, sizes, images, campaign }: Order) {
+async function zipOf(files: Record<string, Uint8Array>): Promise<Uint8Array> {
+  // Some readers of uploads need the sizes in front of each file.
+  const zip = new ZipWriter(new Uint8ArrayWriter(), { dataDescriptor: false });
+  for (const [name, bytes] of Object.entries(files)) await zip.add(name, new Uint8ArrayReader(bytes));
+  return zip.close();
+}
+
+export async function bundleCreative({ study, sizes, images, campaign }: Order) {
   const script = Buffer.from(bannerScript(study));
   const files = new Map<string, string | Uint8Array>([
     ["probe.js", script],
@@ -58,7 +65,7 @@ export function bundleCreative({ study, sizes, images, campaign }: Order) {
       "probe.js": script,
       ...(image && { [image.name]: image.bytes }),
     };
-    files.set(zipPath(size.name), zipSync(zipped));
+    files.set(zipPath(size.name), await zipOf(zipped));
     creatives.push({ size, markup: index, fileBytes: [script.length, ...imageBytes] });
 
     for (const platform of platforms) {

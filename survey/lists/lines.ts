@@ -1,6 +1,8 @@
 /** The lines of a list or a blocklist, as people save and download them. */
-import { createReadStream } from "node:fs";
-import { pipeline, type Readable } from "node:stream";
+import { constants, createReadStream, openAsBlob } from "node:fs";
+import { access } from "node:fs/promises";
+import { pipeline, Readable } from "node:stream";
+import type { ReadableStream } from "node:stream/web";
 import { createGunzip } from "node:zlib";
 import { DecodeStream } from "encoding-sniffer";
 
@@ -15,17 +17,19 @@ export class BadLine extends Error {
 
 /** Tranco comes as a ZIP archive of one file. */
 async function unzip(path: string): Promise<Readable> {
-  const { default: yauzl } = await import("yauzl");
-  const zip = await yauzl.openPromise(path, { autoClose: false });
-  try {
-    const files = [];
-    for await (const entry of zip.eachEntry()) if (!/^__MACOSX\/|\/$/.test(entry.fileName)) files.push(entry);
-    const [file] = files;
-    if (!file || files.length > 1) throw new Error(`it holds ${files.length} files. Unpack it, and name one`);
-    return await zip.openReadStreamPromise(file);
-  } finally {
-    zip.close();
-  }
+  const { BlobReader, ZipReader } = await import("@zip.js/zip.js");
+  // A blob's failure to open does not say why.
+  await access(path, constants.R_OK);
+  const entries = await new ZipReader(new BlobReader(await openAsBlob(path))).getEntries();
+  const files = entries
+    .filter((entry) => !entry.directory)
+    .filter(({ filename }) => !filename.startsWith("__MACOSX/"));
+  const [file] = files;
+  if (!file || files.length > 1) throw new Error(`it holds ${files.length} files. Unpack it, and name one`);
+  const { readable, writable } = new TransformStream();
+  const bytes = Readable.fromWeb(readable as ReadableStream);
+  file.getData(writable, { checkCrc32: true }).catch((error) => bytes.destroy(error));
+  return bytes;
 }
 
 async function textOf(path: string): Promise<AsyncIterable<string>> {

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
-import { unzipSync } from "fflate";
 import { bundleCreative } from "../../client/creative/bundle.ts";
 import { hostedPage } from "../../client/creative/formats.ts";
 import { sizes } from "../../client/creative/sizes.ts";
@@ -12,6 +11,7 @@ import { parseStudy } from "../../study/load.ts";
 import { bases } from "../../study/wire.ts";
 import { expandMacros } from "../infra/site.ts";
 import { waitFor } from "../wait-for.ts";
+import { unzip } from "../zip.ts";
 import { consentTool, spy, startRecorder, tcString, VENDOR } from "./consent-stage.ts";
 
 const publisher = await startPublisher();
@@ -24,11 +24,11 @@ const [yes, no] = [tcString(), tcString({ purposes: [], vendors: [] })];
 const gpc = "<script>Object.defineProperty(navigator, 'globalPrivacyControl', { value: true })</script>";
 
 /** A collector for one case, and the creative that points at it. */
-function campaign(consent = "") {
+async function campaign(consent = "") {
   const record = recorder.open();
   const text = `name: x\ncampaigns: [spring]\ncollector: { url: "${record.url}" }\nconsent: { ${consent} }`;
   const study = parseStudy(text, "study.yaml");
-  const { files } = bundleCreative({ study, sizes: [sizes[0]], images: [], campaign: "spring" });
+  const { files } = await bundleCreative({ study, sizes: [sizes[0]], images: [], campaign: "spring" });
   return { record, study, files };
 }
 
@@ -53,7 +53,7 @@ function stage(name, options = {}) {
 
   /** Shows Ad Manager's tag in a cross-origin slot. `gdpr` is what its macro expands to, if it does. */
   async function show({ tool = "", gdpr, consent, first = "", file = "javascript", wrap = (html) => html }) {
-    const { record, files } = campaign(consent);
+    const { record, files } = await campaign(consent);
     const tag = files.get(`ad-manager/300x250-${file}.html`).replace(/\$\{GDPR\}/, (macro) => gdpr ?? macro);
     const ad = publisher.publish("ad", `<!doctype html>${spy}${first}${tag}${steeringScript}`);
     const page = await open(tool + wrap(slot("cross-origin", { url: ad.url, html: "" })));
@@ -198,7 +198,7 @@ for (const name of browserNames) {
     });
 
     test("Prebid's tag runs from srcdoc, and links through the click counter only if there is one", async () => {
-      const { record, files } = campaign();
+      const { record, files } = await campaign();
       const tag = files.get("prebid/300x250-javascript.html");
       const page = await open(
         [expandMacros(tag), tag].map((html) => slot("srcdoc", { url: "", html })).join(""),
@@ -213,7 +213,7 @@ for (const name of browserNames) {
     });
 
     test("the iframe tag hands the slot's signal, the campaign and the click to the hosted page", async () => {
-      const { record, study, files } = campaign();
+      const { record, study, files } = await campaign();
       const report = "<script>parent.postMessage(document.links[0].href, '*')</script>";
       record.files.ad = hostedPage({ study, size: sizes[0] }) + report;
       const listen = "<script>onmessage = ({ data }) => (window.link = data)</script>";
@@ -223,9 +223,9 @@ for (const name of browserNames) {
     });
 
     test("the zip runs in a sandboxed slot, and a click goes to the ad server's clickTag", async () => {
-      const { record, files } = campaign();
+      const { record, files } = await campaign();
       const host = recorder.open();
-      Object.assign(host.files, unzipSync(files.get("html5/300x250.zip")));
+      Object.assign(host.files, await unzip(files.get("html5/300x250.zip")));
       const click = `<script>clickTag = "https://ads.example/counted"; const [link] = document.links;
         link.onclick(); parent.postMessage({ link: link.href, target: link.target }, "*")</script>`;
       host.files["index.html"] = Buffer.from(host.files["index.html"]) + click;
@@ -238,7 +238,7 @@ for (const name of browserNames) {
     });
 
     test("the snippet for one's own site asks a tool that is only a function", async () => {
-      const { record, files } = campaign();
+      const { record, files } = await campaign();
       record.files["probe.js"] = files.get("probe.js");
       const state = JSON.stringify({
         eventStatus: "tcloaded",

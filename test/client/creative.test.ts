@@ -7,7 +7,6 @@ import { gunzipSync } from "node:zlib";
 import { createCanvas } from "@napi-rs/canvas";
 import fc from "fast-check";
 import Fastify from "fastify";
-import { unzipSync } from "fflate";
 import { publicRoutes } from "../../cli/public-routes.ts";
 import { bundleCreative } from "../../client/creative/bundle.ts";
 import { html } from "../../client/creative/html.ts";
@@ -18,6 +17,7 @@ import { bannerScript } from "../../client/scripts.ts";
 import { loadStudy, parseStudy } from "../../study/load.ts";
 import { cli } from "../cli.ts";
 import { scratchFolder } from "../scratch.ts";
+import { unzip } from "../zip.ts";
 
 const settings = `name: x
 campaigns: [spring]
@@ -68,7 +68,7 @@ test("a public study gets every size and form, with each platform's macros and v
   assert.equal(macros("ad-manager/728x90-iframe.html"), "%%CACHEBUSTER%% {GDPR} %%CLICK_URL_UNESC%%");
   assert.equal(macros("dv360/728x90-iframe.html"), "{CACHEBUSTER} {GDPR} {CLICK_URL}");
   assert.equal(macros("prebid/728x90-javascript.html"), "{GDPR} {CLICKTHROUGH}");
-  const zip = unzipSync(read("html5/728x90.zip"));
+  const zip = await unzip(read("html5/728x90.zip"));
   assert.deepEqual(Object.keys(zip), ["index.html", "probe.js"]);
   assert.match(
     String(Buffer.from(zip["index.html"])),
@@ -81,7 +81,7 @@ test("an image replaces the banner and the earlier run's files, and the collecto
   const { data } = await creative([]);
   const { read, out } = await creative(["--image", path], data);
   assert.deepEqual(readdirSync(join(out, "html5")), ["300x250.zip"]);
-  assert.deepEqual(Buffer.from(Object.values(unzipSync(read("html5/300x250.zip")))[2]), readFileSync(path));
+  assert.deepEqual(Buffer.from(Object.values(await unzip(read("html5/300x250.zip")))[2]), readFileSync(path));
 
   const app = Fastify().register(publicRoutes(() => study, data));
   const follow = (markup) => app.inject(/ src="https:\/\/study\.example\.org([^"#]+)/.exec(markup)[1]);
@@ -115,8 +115,8 @@ test("bad input and a broken rule each fail with the cure", async () => {
   assert.match(heavy.stdout, /DV360 and CM360 +no/);
 });
 
-test("each rule catches what it names", () => {
-  const [zip, tag] = bundleCreative({ study, sizes: [sizes[0]], images: [] }).creatives;
+test("each rule catches what it names", async () => {
+  const [zip, tag] = (await bundleCreative({ study, sizes: [sizes[0]], images: [] })).creatives;
   const changed = (base, from, to) => ({ ...base, markup: base.markup.replace(from, to) });
   const breaking = [
     changed(tag, "https://study", "http://study"),

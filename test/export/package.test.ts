@@ -13,17 +13,18 @@ import {
 import { dirname, join } from "node:path";
 import { after, test } from "node:test";
 import datapackage from "datapackage";
-import { unzipSync, zipSync } from "fflate";
 import { approvalText, sealed } from "../../analysis/export/approval.ts";
 import { checksumsIn, listing, sha256 } from "../../analysis/export/checksums.ts";
 import { verify } from "../../analysis/export/verify.ts";
 import { importFile } from "../../analysis/import/import-file.ts";
 import { compare } from "../../analysis/views/compare.ts";
 import { percentiles } from "../../analysis/views/percentiles.ts";
+import { classifyUserAgent } from "../../server/user-agent.ts";
 import { loadStudy } from "../../study/load.ts";
 import { cli } from "../cli.ts";
 import { startClickHouse } from "../clickhouse.ts";
 import { scratchFolder } from "../scratch.ts";
+import { unzip, zip } from "../zip.ts";
 import { exporter, filesOf, probe, viewers } from "./fixture.ts";
 
 const { data, store, add, draft } = await exporter();
@@ -212,21 +213,26 @@ test("approval removes the draft's marks, and any later edit fails verification"
     bytes.subarray(listStart),
   ]);
   padded.writeUInt32LE(listStart + 9, padded.length - 6);
-  const entries = unzipSync(readFileSync(archive));
+  const entries = await unzip(readFileSync(archive));
   const edited = join(scratchFolder(), "edited.zip");
   const renamed = Buffer.from(
     Buffer.from(entries["approval.json"]).toString().replace("R. Viewer", "Nobody"),
   );
+  const twice = await zip({ "README.me": original, ...entries });
   const { "README.md": _gone, ...fewer } = entries;
   for (const [content, cause] of [
-    [zipSync({ ...entries, "tables/percentiles.csv": original }), /percentiles.csv was changed/],
-    [zipSync({ ...entries, "extra.csv": original }), /extra.csv was added/],
-    [zipSync({ ...entries, "approval.json": renamed }), /approval.json was changed/],
-    [zipSync({ ...entries, RETRACTED: {} }), /RETRACTED\/ was added/],
+    [await zip({ ...entries, "tables/percentiles.csv": original }), /percentiles.csv was changed/],
+    [await zip({ ...entries, "extra.csv": original }), /extra.csv was added/],
+    [await zip({ ...entries, "approval.json": renamed }), /approval.json was changed/],
+    [await zip({ ...entries, "RETRACTED/": undefined }), /RETRACTED\/ was added/],
     [commented, /not the archive that was approved/],
     [padded, /not the archive that was approved/],
-    [zipSync(entries), /not the archive that was approved/],
-    [zipSync(fewer), /README.md is missing/],
+    [await zip(entries), /not the archive that was approved/],
+    [await zip(fewer), /README.md is missing/],
+    [Buffer.concat([bytes, Buffer.from("RETRACTED")]), /damaged, or is not a release/],
+    [Buffer.from(twice.toString("latin1").replaceAll("README.me", "README.md"), "latin1"), /duplicate/],
+    [await zip({ ...entries, "../up": original }), /damaged, or is not a release/],
+    [await zip({ zeros: Buffer.alloc(1e6) }), /over 200 times its size/],
     [readFileSync(archive).subarray(0, 9000), /damaged/],
   ]) {
     writeFileSync(edited, content);
@@ -254,6 +260,8 @@ test("import, report and compare reproduce a row-level package", async () => {
     readFileSync(join(rows.folder, "privacy-report.md"), "utf8"),
     /ROW-LEVEL DATA.*may recognise the rows/s,
   );
-  await importFile(store, join(rows.folder, "rows.csv"), { classify: () => ({}) });
+  await importFile(store, join(rows.folder, "rows.csv"), {
+    classify: (text) => classifyUserAgent(text, "imported"),
+  });
   await assertReproduced(rows, "imported", ["mean_diff"]);
 });

@@ -1,27 +1,19 @@
 import assert from "node:assert/strict";
 import { BlockList } from "node:net";
-import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
-import yazl from "yazl";
 import { readList } from "../../survey/lists/list.ts";
 import { Seen } from "../../survey/lists/seen.ts";
 import { parseTarget } from "../../survey/lists/target.ts";
 import { Blocklist, isPrivate } from "../../survey/network/guard.ts";
 import { readHosts } from "../../survey/network/resolver.ts";
+import { zip } from "../zip.ts";
 import { fileWith } from "./servers.ts";
 
 async function read(content, ending = "") {
   const batches = await Array.fromAsync(readList(fileWith(content, `list${ending}`), "The list"));
   return batches.flat().map(({ rank, host, port }) => `${rank} ${host} ${port}`);
-}
-
-async function zipOf(files) {
-  const zip = new yazl.ZipFile();
-  for (const [name, text] of Object.entries(files)) zip.addBuffer(Buffer.from(text), name);
-  zip.end();
-  return buffer(zip.outputStream);
 }
 
 test("a target is a name, an address or a URL", () => {
@@ -62,7 +54,7 @@ test("a ranked list reads the same however it was saved", async () => {
   ];
   for (const form of forms) assert.deepEqual(await read(form), expected, String(form));
   assert.deepEqual(await read(gzipSync(forms[0]), ".gz"), expected);
-  const download = await zipOf({ "top-1m.csv": forms[0], "__MACOSX/._top-1m.csv": "\0" });
+  const download = await zip({ "top-1m.csv": forms[0], "__MACOSX/._top-1m.csv": "\0" });
   assert.deepEqual(await read(download, ".zip"), expected);
   assert.deepEqual(await read("Sites:\n- a.test\n* b.test."), ["null a.test 443", "null b.test 443"]);
   assert.deepEqual(await read("#N/A,a.test\n1 200,b.test\n"), ["null a.test 443", "1200 b.test 443"]);
@@ -79,7 +71,7 @@ test("a list that is unclear, packed or endless is refused", async () => {
   await assert.rejects(read("rank,host\n1,a.test\nb.test\n"), /line 3: its cells do not match/);
   await assert.rejects(read('host,note\na.test,"open\nb.test,x\n'), /line 2: a quote is not closed/);
   await assert.rejects(read(Buffer.from("bücher.test", "latin1")), /line 1: its host is not in UTF-8/);
-  await assert.rejects(read(await zipOf({ a: "a.test", b: "b.test" }), ".zip"), /it holds 2 files/);
+  await assert.rejects(read(await zip({ a: "a.test", b: "b.test" }), ".zip"), /it holds 2 files/);
   await assert.rejects(read(gzipSync("a.test\n").subarray(0, -4), ".gz"), /Cannot unpack The list/);
   const longest = "a.test/".padEnd(65_536, "x");
   assert.equal((await read(`${longest}\r\n${longest}`)).length, 2);
