@@ -35,7 +35,7 @@ export async function fillSurvey(store: Store, hosts: number, scan = "generated"
   );
   await store.command(
     `INSERT INTO survey_hosts
-     SELECT kinds.* REPLACE ({scan:String} AS scan, concat('host-', leftPad(toString(number), 9, '0'), '.test') AS host, number + 1 AS rank)
+     SELECT kinds.* REPLACE ({scan:String} AS scan, concat(lower(hex(cityHash64(number))), '.test') AS host, number + 1 AS rank)
      FROM numbers({hosts:UInt64}) AS n
      JOIN (SELECT * FROM survey_hosts WHERE scan = {kinds:String}) AS kinds ON kinds.rank = sipHash64(number) % ${KINDS}`,
     { scan, hosts, kinds },

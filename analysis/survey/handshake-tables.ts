@@ -3,10 +3,12 @@ import { protocols } from "../../study/survey-rows.ts";
 import { DHE, DHE_SIZES, ECDHE, exchanges, speaks } from "./paper-tables.ts";
 import { findingRows, type TableDefinition } from "./table.ts";
 
-const anyCipher = (pattern: string) => `arrayExists(each -> match(each, '${pattern}'), ciphers)`;
-const onlyCipher = (pattern: string) => `arrayAll(each -> match(each, '${pattern}'), ciphers)`;
-const BROKEN_CIPHER = "^(Null|DES-|RC2-|RC4-(40|56|64))";
-const INSECURE = `(${anyCipher(BROKEN_CIPHER)} OR has(suites.authentication, 'Anonymous'))`;
+const startsWithOne = (starts: string[]) =>
+  starts.map((start) => `startsWith(each, '${start}')`).join(" OR ");
+const anyCipher = (...starts: string[]) => `arrayExists(each -> ${startsWithOne(starts)}, ciphers)`;
+const onlyCipher = (...starts: string[]) => `arrayAll(each -> ${startsWithOne(starts)}, ciphers)`;
+const BROKEN_CIPHERS = ["Null", "DES-", "RC2-", "RC4-40", "RC4-56", "RC4-64"];
+const INSECURE = `(${anyCipher(...BROKEN_CIPHERS)} OR has(suites.authentication, 'Anonymous'))`;
 const only = (...kept: string[]) =>
   `NOT (${protocols
     .filter((protocol) => !kept.includes(protocol))
@@ -66,18 +68,18 @@ export const handshakeTables: TableDefinition[] = [
     name: "ciphers",
     title: "Cipher families",
     rows: {
-      AES: anyCipher("^AES"),
-      "AES only": onlyCipher("^AES"),
-      "AES-CBC only": onlyCipher("^AES-[0-9]"),
-      "AES-GCM": anyCipher("^AES-GCM"),
-      "AES-GCM only": onlyCipher("^AES-GCM"),
-      ChaCha20: anyCipher("^ChaCha20"),
-      Camellia: anyCipher("^Camellia"),
-      "IDEA or SEED": anyCipher("^(IDEA|SEED)"),
-      "3DES": anyCipher("^3DES"),
-      "3DES only": onlyCipher("^3DES"),
-      RC4: anyCipher("^RC4"),
-      "RC4 only": onlyCipher("^RC4"),
+      AES: anyCipher("AES"),
+      "AES only": onlyCipher("AES"),
+      "AES-CBC only": onlyCipher("AES-128", "AES-256"),
+      "AES-GCM": anyCipher("AES-GCM"),
+      "AES-GCM only": onlyCipher("AES-GCM"),
+      ChaCha20: anyCipher("ChaCha20"),
+      Camellia: anyCipher("Camellia"),
+      "IDEA or SEED": anyCipher("IDEA", "SEED"),
+      "3DES": anyCipher("3DES"),
+      "3DES only": onlyCipher("3DES"),
+      RC4: anyCipher("RC4"),
+      "RC4 only": onlyCipher("RC4"),
       "RC4 preferred": "startsWith(preferred.cipher, 'RC4')",
       "RC4 preferred in TLS 1.1 or later":
         "startsWith(preferred.cipher, 'RC4') AND preferred.protocol >= 'TLSv1.1'",

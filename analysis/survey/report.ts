@@ -69,9 +69,9 @@ function aggregatesOf(
   const counted = `ifNull((${base?.[0] ?? 1})${countsFailures ? "" : ` AND status = 'ok'${trusted ? ` AND ${TRUSTED}` : ""}`}, 0)`;
   const fixed = Object.values(rows).map((condition) => `countIf(${counted} AND ifNull(${condition}, 0))`);
   const distinct = `CAST(arrayDistinct(${labels}), 'Array(String)')`;
-  const others = labels
-    ? `sumMapIf(${distinct}, arrayWithConstant(length(${distinct}), toUInt64(1)), ${counted})`
-    : "([], [])";
+  // Given a map, and not two arrays, sumMap is five times as fast.
+  const ones = `mapFromArrays(${distinct}, arrayWithConstant(length(${distinct}), toUInt64(1)))`;
+  const others = labels ? `sumMapIf(${ones}, ${counted})` : "CAST(map(), 'Map(String, UInt64)')";
   return `(countIf(${counted}), [${fixed}], ${others})`;
 }
 
@@ -88,18 +88,17 @@ async function tally(
   const columns = definitions.map(
     (each) => `${aggregatesOf(each, trusted)} AS ${identifier(`table ${each.name}`)}`,
   );
-  const [result = {}] = await store.query<Record<string, [number, number[], [string[], number[]]]>>(
+  const [result = {}] = await store.query<Record<string, [number, number[], Record<string, number>]>>(
     `WITH ${aliases} SELECT ${columns.join(",\n")}
      FROM survey_hosts FINAL WHERE scan = {scan:String}${ranked}${shared ? inBoth : ""}`,
     { scan: scan.scan, other: other?.scan ?? "", top: top ?? 0 },
+    // Every term is needed for most hosts, and skipping the rest would copy their arrays again for each.
+    { settings: { short_circuit_function_evaluation: "disable" } },
   );
   return definitions.map(({ name, rows = {} }) => {
-    const [of = 0, fixed = [], [labels, counts] = [[], []]] = result[`table ${name}`] ?? [];
-    const all = [...fixed, ...counts];
-    return {
-      of,
-      counts: new Map([...Object.keys(rows), ...labels].map((label, index) => [label, all[index] ?? 0])),
-    };
+    const [of = 0, fixed = [], others = {}] = result[`table ${name}`] ?? [];
+    const shown = Object.keys(rows).map((label, index) => [label, fixed[index] ?? 0] as const);
+    return { of, counts: new Map([...shown, ...Object.entries(others)]) };
   });
 }
 
