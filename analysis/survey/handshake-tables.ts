@@ -1,6 +1,6 @@
 /** Forward secrecy in the paper's words, and the statistics of Hubert Kario's cipherscan surveys. */
 import { protocols } from "../../study/survey-rows.ts";
-import { DHE, DHE_SIZES, ECDHE, exchanges, speaks } from "./paper-tables.ts";
+import { DHE, ECDHE, exchanges, speaks } from "./paper-tables.ts";
 import { findingRows, type TableDefinition } from "./table.ts";
 
 const startsWithOne = (starts: string[]) =>
@@ -8,7 +8,7 @@ const startsWithOne = (starts: string[]) =>
 const anyCipher = (...starts: string[]) => `arrayExists(each -> ${startsWithOne(starts)}, ciphers)`;
 const onlyCipher = (...starts: string[]) => `arrayAll(each -> ${startsWithOne(starts)}, ciphers)`;
 const BROKEN_CIPHERS = ["Null", "DES-", "RC2-", "RC4-40", "RC4-56", "RC4-64"];
-const INSECURE = `(${anyCipher(...BROKEN_CIPHERS)} OR has(suites.authentication, 'Anonymous'))`;
+const INSECURE = `(${anyCipher(...BROKEN_CIPHERS)} OR has(authentications, 'Anonymous'))`;
 const only = (...kept: string[]) =>
   `NOT (${protocols
     .filter((protocol) => !kept.includes(protocol))
@@ -19,9 +19,6 @@ const exchangeOf = (choice: string) =>
      concat('DH ', toString(${choice}.dh_bits)), ${choice}.exchange)`;
 const CONNECTS: TableDefinition["base"] = ["browser.connects = 'yes'", "hosts that a browser can reach"];
 
-/** Names that the tables share, for the query's WITH clause. */
-export const aliases = "arrayDistinct(suites.cipher) AS ciphers";
-
 export const secrecyTables: TableDefinition[] = [
   {
     name: "forward-secrecy",
@@ -30,8 +27,7 @@ export const secrecyTables: TableDefinition[] = [
       Supported: "forward_secrecy.supported = 'yes'",
       Preferred: "forward_secrecy.preferred = 'yes'",
       "Preferred, in the server's order": "forward_secrecy.preferred = 'yes' AND `order` != 'client'",
-      "In every suite":
-        "arrayAll(each -> match(ifNull(each, 'DHE'), '^(EC)?DHE'), arrayDistinct(suites.exchange))",
+      "In every suite": "arrayAll(each -> match(each, '^(EC)?DHE'), exchanges)",
       "Both ECDHE and DHE": `${ECDHE} AND ${DHE}`,
       ...findingRows("weak_ecdh", "Curve weaker than the certificate's key"),
     },
@@ -43,7 +39,7 @@ export const secrecyTables: TableDefinition[] = [
     rows: {
       ...findingRows("weak_dh", "Weaker than the certificate's key"),
       "Weaker, and DHE preferred": "weak_dh = 'yes' AND preferred.exchange = 'DHE'",
-      "Under 2048 bits": `arrayExists(bits -> ifNull(bits <= 2040, 0), ${DHE_SIZES})`,
+      "Under 2048 bits": "arrayExists(bits -> bits <= 2040, dhe_bits)",
     },
   },
   ...(
@@ -86,7 +82,7 @@ export const handshakeTables: TableDefinition[] = [
       "Insecure: null, anonymous, export, DES or RC2": INSECURE,
     },
   },
-  { name: "suites", title: "Cipher suites", labels: "suites.name" },
+  { name: "suites", title: "Cipher suites", labels: "suite_names" },
   {
     name: "order",
     title: "Whose order of suites wins",

@@ -3,12 +3,11 @@ import { protocols, statusLabels } from "../../study/survey-rows.ts";
 import type { TableDefinition } from "./table.ts";
 
 export const speaks = (protocol: string) => `protocols['${protocol}'] = 'yes'`;
-export const exchanges = (name: string) => `has(suites.exchange, '${name}')`;
+export const exchanges = (name: string) => `has(exchanges, '${name}')`;
 const inTls13 = (kind: string) =>
   `arrayExists((p, k) -> p = 'TLSv1.3' AND k = '${kind}', groups.protocol, groups.kind)`;
 
 export const DHE = exchanges("DHE");
-export const DHE_SIZES = "arrayFilter((bits, each) -> each = 'DHE', suites.dh_bits, suites.exchange)";
 export const ECDHE = `(${exchanges("ECDHE")} OR ${inTls13("curve")})`;
 
 /** A field of each chain's first certificate. */
@@ -52,14 +51,14 @@ export const paperTables: TableDefinition[] = [
       "DHE in TLS 1.3": inTls13("ffdhe"),
       "ML-KEM alone": inTls13("kem"),
     },
-    labels: "arrayFilter(each -> each NOT IN ('RSA', 'DHE', 'ECDHE'), arrayDistinct(suites.exchange))",
+    labels: "arrayFilter(each -> each NOT IN ('RSA', 'DHE', 'ECDHE'), exchanges)",
   },
   {
     name: "dh-sizes",
     paper: "III",
     title: "Diffie-Hellman parameter sizes, in bits",
     base: [DHE, "hosts with DHE"],
-    labels: DHE_SIZES,
+    labels: "dhe_bits",
     sorted: true,
   },
   {
@@ -74,7 +73,7 @@ export const paperTables: TableDefinition[] = [
     paper: "V",
     title: "Authentication methods",
     // TLS 1.3's suites name no key, so its methods come from the certificates.
-    labels: `arrayConcat(arrayDistinct(suites.authentication), if(${speaks("TLSv1.3")}, ${ofLeaves("key")}, []))`,
+    labels: `arrayConcat(authentications, if(${speaks("TLSv1.3")}, ${ofLeaves("key")}, []))`,
   },
   {
     name: "rsa-sizes",
@@ -88,13 +87,13 @@ export const paperTables: TableDefinition[] = [
     ),
   },
   { name: "protocols", paper: "X", title: "Protocol versions", rows: rowsFor(protocols, speaks) },
-  { name: "encryption", paper: "XI", title: "Encryption methods", labels: "suites.cipher" },
+  { name: "encryption", paper: "XI", title: "Encryption methods", labels: "ciphers" },
   {
     name: "encryption-tls12",
     paper: "XI",
     title: "Encryption methods in TLS 1.2",
     base: [speaks("TLSv1.2"), "hosts with TLS 1.2"],
-    labels: "arrayFilter((each, protocol) -> protocol = 'TLSv1.2', suites.cipher, suites.protocol)",
+    labels: "tls12_ciphers",
   },
-  { name: "macs", paper: "XII", title: "Message authentication methods", labels: "suites.mac" },
+  { name: "macs", paper: "XII", title: "Message authentication methods", labels: "macs" },
 ];

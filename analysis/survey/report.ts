@@ -4,7 +4,6 @@ import type { Store } from "../../store/store.ts";
 import { listScans, type Scan } from "../../store/survey.ts";
 import { QuestionError } from "../selection.ts";
 import { TRUSTED } from "./chain-tables.ts";
-import { aliases } from "./handshake-tables.ts";
 import { published } from "./published.ts";
 import { sections } from "./sections.ts";
 import {
@@ -89,7 +88,7 @@ async function tally(
     (each) => `${aggregatesOf(each, trusted)} AS ${identifier(`table ${each.name}`)}`,
   );
   const [result = {}] = await store.query<Record<string, [number, number[], Record<string, number>]>>(
-    `WITH ${aliases} SELECT ${columns.join(",\n")}
+    `SELECT ${columns.join(",\n")}
      FROM survey_hosts FINAL WHERE scan = {scan:String}${ranked}${shared ? inBoth : ""}`,
     { scan: scan.scan, other: other?.scan ?? "", top: top ?? 0 },
     // Every term is needed for most hosts, and skipping the rest would copy their arrays again for each.

@@ -63,7 +63,17 @@ CREATE TABLE IF NOT EXISTS survey_hosts (
     protocol LowCardinality(Nullable(String)), suite LowCardinality(Nullable(String)),
     exchange LowCardinality(Nullable(String)), cipher LowCardinality(Nullable(String)),
     `group` LowCardinality(Nullable(String)), dh_bits Nullable(UInt32),
-    connects LowCardinality(String), hello_retry LowCardinality(String))
+    connects LowCardinality(String), hello_retry LowCardinality(String)),
+  -- What a host's suites have, each once. Reports read these, and not the much longer `suites`.
+  suite_names Array(LowCardinality(String)) MATERIALIZED arrayDistinct(suites.name),
+  exchanges Array(LowCardinality(String)) MATERIALIZED arrayDistinct(suites.exchange),
+  authentications Array(LowCardinality(String)) MATERIALIZED arrayDistinct(suites.authentication),
+  ciphers Array(LowCardinality(String)) MATERIALIZED arrayDistinct(suites.cipher),
+  tls12_ciphers Array(LowCardinality(String))
+    MATERIALIZED arrayDistinct(arrayFilter((each, protocol) -> protocol = 'TLSv1.2', suites.cipher, suites.protocol)),
+  macs Array(LowCardinality(String)) MATERIALIZED arrayDistinct(suites.mac),
+  dhe_bits Array(UInt32)
+    MATERIALIZED arrayDistinct(arrayFilter((bits, each) -> each = 'DHE', suites.dh_bits, suites.exchange))
 )
 ENGINE = ReplacingMergeTree(time)
 ORDER BY (scan, host, port)
