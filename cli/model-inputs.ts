@@ -1,8 +1,9 @@
 /** Finds the model's rates and speeds: in files, in the store, or by timing them now. */
 import type { Command } from "commander";
-import { foldName, type Rate, type Speed } from "../analysis/cost/model.ts";
+import type { Rate } from "../analysis/cost/model.ts";
 import { type Measured, readRates, readSpeeds } from "../analysis/cost/model-files.ts";
 import { costsToFit, speedsOf, storedTimings } from "../analysis/cost/stored.ts";
+import { foldName, type Speed } from "../analysis/cost/terms.ts";
 import { printable } from "../analysis/tables.ts";
 import { provenance } from "../lab/throughput/provenance.ts";
 import { insertLoadRows } from "../store/load-rows.ts";

@@ -1,15 +1,10 @@
 import type { Command } from "commander";
-import {
-  borrowed,
-  fitModel,
-  foldName,
-  type Handshake,
-  handshakeKey,
-  type Rate,
-} from "../analysis/cost/model.ts";
+import { fitModel, type Rate } from "../analysis/cost/model.ts";
 import { modelReport, predictionReport, speedTable } from "../analysis/cost/model-text.ts";
+import { overheads } from "../analysis/cost/overheads.ts";
 import { type Changes, predict, swapped } from "../analysis/cost/predict.ts";
 import { speedsOf } from "../analysis/cost/stored.ts";
+import { foldName, type Handshake, handshakeKey } from "../analysis/cost/terms.ts";
 import { gather } from "../analysis/gather.ts";
 import { allSteps, primitivesOf, stepsOf } from "../study/primitives.ts";
 import { outputFormat, writeFigure } from "./figure-output.ts";
@@ -91,7 +86,7 @@ export async function runPredict(command: Command): Promise<void> {
   const model = fitModel(speeds, rates);
   const predictions = predict(model, speeds, handshakes, payloads, { faster, swap });
   model.warnings.forEach(warn);
-  const unfitted = [...new Set(handshakes.flatMap((handshake) => borrowed(model.fits, handshake)))];
+  const unfitted = [...new Set(handshakes.flatMap(overheads(model.fits).lacking))];
   if (unfitted.length > 0)
     warn(`No fit is on ${unfitted.join(" or ")}, so the mean of the others stands in for it.`);
   const changed = faster.length + swap.length > 0;

@@ -7,8 +7,9 @@ import { printable } from "../tables.ts";
 import type { View } from "../view.ts";
 import { count, ms } from "../wording.ts";
 import { captionOf, workloadOf } from "./cost-text.ts";
-import { connectionTime, handshakeName, type Model } from "./model.ts";
+import type { Model } from "./model.ts";
 import type { Cost } from "./summary.ts";
+import { connectionTime, handshakeName } from "./terms.ts";
 import type { TradeOff } from "./trade-off.ts";
 
 const PALE = 0.4;

@@ -5,7 +5,8 @@ import { type Operation, operations } from "../../study/primitives.ts";
 import { type Columns, readSheet, type SheetRow } from "../import/sheet.ts";
 import { readNumber, type Spelling } from "../import/spelling.ts";
 import { printable } from "../tables.ts";
-import { foldName, type Rate, type Speed } from "./model.ts";
+import type { Rate } from "./model.ts";
+import { foldName, type Speed } from "./terms.ts";
 
 const MAX_MIB = 8;
 

@@ -1,8 +1,9 @@
 /** The model in tables, in microseconds. */
 import { printable, toTable } from "../tables.ts";
-import type { Handshake, Model, PublicKeyTimes, Speed } from "./model.ts";
+import type { Model } from "./model.ts";
 import type { Prediction } from "./predict.ts";
 import { mean } from "./rounds.ts";
+import type { Handshake, PublicKeyTimes, Speed } from "./terms.ts";
 
 const us = (seconds: number) => (seconds * 1e6).toFixed(1);
 const ns = (seconds: number) => (seconds * 1e9).toFixed(3);

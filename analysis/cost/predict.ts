@@ -1,16 +1,16 @@
 /** What the model says of a handshake, as it is and after a change. */
 import type { Primitives } from "../../study/primitives.ts";
+import type { Model } from "./model.ts";
+import { overheads } from "./overheads.ts";
 import {
   connectionTime,
   foldName,
   type Handshake,
   handshakeKey,
-  type Model,
-  overheadFor,
   type PublicKeyTimes,
-  publicKeyTimes,
+  publicKeyTimer,
   type Speed,
-} from "./model.ts";
+} from "./terms.ts";
 
 export interface Changes {
   /** A part of the handshake, an operation or a primitive, and how many times as fast it becomes. */
@@ -98,16 +98,20 @@ export function predict(
     ops_per_s: ops_per_s * factorOf(primitive, operation, operation === "sign" ? SIGNATURE : KEY_EXCHANGE),
   }));
 
+  const [timesBefore, timesAfter] = [publicKeyTimer(speeds), publicKeyTimer(newSpeeds)];
+  const pooled = overheads(model.fits);
+  const fitted = new Map(model.fits.map((fit) => [handshakeKey(fit), fit]));
+
   return handshakes.flatMap((handshake) => {
     const { suite, key_exchange, signature } = swapped(handshake, changes.swap);
-    const overhead = overheadFor(model.fits, handshake);
-    const before = { ...publicKeyTimes(speeds, handshake), ...overhead };
+    const overhead = pooled.like(handshake);
+    const before = { ...timesBefore(handshake), ...overhead };
     const after = {
-      ...publicKeyTimes(newSpeeds, { key_exchange, signature }),
+      ...timesAfter({ key_exchange, signature }),
       t_fix: overhead.t_fix / factorOf("fixed"),
       c_bulk: overhead.c_bulk / factorOf("bulk"),
     };
-    const measured = model.fits.find((fit) => handshakeKey(fit) === handshakeKey(handshake))?.residuals;
+    const measured = fitted.get(handshakeKey(handshake))?.residuals;
     return payloads.map((payload_bytes) => {
       const [t_conn, baseline] = [
         connectionTime(after, payload_bytes),

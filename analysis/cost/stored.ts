@@ -3,9 +3,9 @@ import type { LoadSlice, PrimitiveTiming, Provenance } from "../../study/load-ro
 import { stepName } from "../../study/primitives.ts";
 import { gather } from "../gather.ts";
 import { QuestionError } from "../selection.ts";
-import type { Speed } from "./model.ts";
 import { estimate, type Part } from "./rounds.ts";
 import { type Cost, summarise } from "./summary.ts";
+import type { Speed } from "./terms.ts";
 
 export interface StoredRun extends Provenance {
   server: string;
