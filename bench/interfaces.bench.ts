@@ -12,17 +12,20 @@ import { type Benchmark, lowerIsBetter } from "./case.ts";
 import { timeCommands, timeServices } from "./interfaces/commands.ts";
 import { timePages, timeRoutes } from "./interfaces/dashboard.ts";
 import { Stopwatch } from "./interfaces/stopwatch.ts";
+import { fillSurvey } from "./stored-survey.ts";
 
-const PILOT = 2000;
-const PAPER = 273_533;
+const pilot = { impressions: 2000, hosts: 1000 };
+const tenPapers = { impressions: 10 * 273_533, hosts: 10 * 473_802 };
 
-async function timeAll(impressions: number): Promise<Stopwatch> {
+async function timeAll({ impressions, hosts }: typeof pilot): Promise<Stopwatch> {
   const folder = mkdtempSync(join(tmpdir(), "firstflight-bench-"));
   const [watch, data] = [new Stopwatch(), join(folder, "data")];
   try {
     const store = await openStore(data);
     const study = loadStudy("post-quantum");
-    await generateSynthetic(store, { study, impressions, days: 21, seed: 77 }).finally(() => store.close());
+    await generateSynthetic(store, { study, impressions, days: 21, seed: 77 })
+      .then(() => fillSurvey(store, hosts))
+      .finally(() => store.close());
     await timeCommands(watch, folder, data);
     await timeRoutes(watch, data);
     await timePages(watch, data);
@@ -36,8 +39,8 @@ async function timeAll(impressions: number): Promise<Stopwatch> {
 export const run: Benchmark = async ({ quick }) => {
   // The environment may name a real server, which a benchmark must not fill.
   delete process.env.FIRSTFLIGHT_CLICKHOUSE_URL;
-  const small = await timeAll(PILOT);
-  const large = quick ? small : await timeAll(10 * PAPER);
+  const small = await timeAll(pilot);
+  const large = quick ? small : await timeAll(tenPapers);
   return [...large.laps].map(([name, { ms, limitMs }]) => {
     const note = quick ? "" : `${Math.round(small.laps.get(name)?.ms ?? Number.NaN)} ms on the pilot`;
     return lowerIsBetter({ case: name, ours: ms, peer: limitMs, unit: "ms", note });

@@ -18,6 +18,7 @@ const answers = [
   "report --out report.pdf",
   "report --out report.html",
   "sql SELECT suite, avg(tls) FROM probes GROUP BY suite",
+  "survey report",
   "expire",
 ];
 

@@ -16,6 +16,8 @@ const routes = [
   ...[...formats, "vl.json"].map((format) => `/api/views/percentiles.${format}`),
   "/api/server-cost/runs",
   "/api/server-cost/beside-latency",
+  "/api/survey/scans",
+  "/api/survey/report",
   "/api/exports",
 ];
 
