@@ -10,13 +10,13 @@ import { QuestionError } from "./selection.ts";
 import { printable } from "./tables.ts";
 import type { ArmStyle } from "./view.ts";
 
-/** The distinct values of an expression over all the source's rows. */
-function distinct(scope: Scope, expression: string): Promise<string[]> {
+/** The distinct values of an expression over all the source's rows. A row's versions share their viewer and arms. */
+export function distinct(scope: Scope, expression: string): Promise<string[]> {
   return remembered(scope, expression, async () => {
     if (!scope.source) return [];
-    const answers = (await shardsOf(scope)).map(({ node, from }) =>
+    const answers = (await shardsOf(scope)).map(({ node, table }) =>
       node.query<{ value: string }>(
-        `SELECT DISTINCT ${expression} AS value FROM ${from} WHERE source = {source:String}`,
+        `SELECT DISTINCT ${expression} AS value FROM ${table} WHERE source = {source:String}`,
         { source: scope.source },
         { settings: readSettings },
       ),

@@ -68,8 +68,15 @@ export const selectedDays = ({ days, question: { from, to, day: listed } }: Scop
     ({ day }) => day >= (from ?? day) && day <= (to ?? day) && (!listed?.length || listed.includes(day)),
   );
 
-/** Each node that holds impressions, with what to put after FROM there. */
-export async function shardsOf({ store, question }: Scope): Promise<{ node: Store; from: string }[]> {
-  if (question.table) return [{ node: store, from: identifier(question.table) }];
-  return (await store.storage("impressions")).map(({ node, table }) => ({ node, from: `${table} FINAL` }));
+/** A node that holds impressions. After FROM, `table` gives all versions of its rows, and `from` the latest. */
+export interface Shard {
+  node: Store;
+  table: string;
+  from: string;
+}
+
+export async function shardsOf({ store, question }: Scope): Promise<Shard[]> {
+  const table = question.table && identifier(question.table);
+  if (table) return [{ node: store, table, from: table }];
+  return (await store.storage("impressions")).map((shard) => ({ ...shard, from: `${shard.table} FINAL` }));
 }

@@ -29,6 +29,10 @@ export const dimensions = {
   },
   day: { label: "Day", sql: "toString(toDate(hour))" },
 } as const;
+
+/** A version as filters offer it, with its browser. */
+export const VERSION_IN_FULL = "if(browser_version = 0, '', concat(browser, ' ', toString(browser_version)))";
+
 export type Dimension = keyof typeof dimensions;
 export const dimensionNames = Object.keys(dimensions) as Dimension[];
 

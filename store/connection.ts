@@ -32,6 +32,13 @@ export interface Connection {
   close(): Promise<void>;
 }
 
+/** `buffer` from node:stream/consumers is slower, as it goes by way of a Blob. */
+export async function whole(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
+  const all: Buffer[] = [];
+  for await (const chunk of chunks) all.push(chunk);
+  return Buffer.concat(all);
+}
+
 /** ClickHouse refused a statement. `code` is its error number. */
 export class QueryError extends Error {
   readonly code: number;

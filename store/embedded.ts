@@ -5,11 +5,10 @@ import { Agent, type IncomingMessage, request } from "node:http";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { type Connection, QueryError, type Statement, StoreUnavailable } from "./connection.ts";
+import { type Connection, QueryError, type Statement, StoreUnavailable, whole } from "./connection.ts";
 import { lanes, SOCKET } from "./engine-protocol.ts";
 import { shortPath } from "./folder-claim.ts";
 
@@ -61,9 +60,9 @@ export function connectEmbedded(dataFolder: string): Connection {
     name: folder,
     database: "default",
     isServer: false,
-    run: (statement) => buffer(post("/run", statement)),
+    run: (statement) => whole(post("/run", statement)),
     stream: (statement) => post("/stream", statement),
-    insert: async (statement, data) => void (await buffer(post("/insert", statement, data))),
+    insert: async (statement, data) => void (await whole(post("/insert", statement, data))),
     async lock(name) {
       await leased();
       const socket = await hold(socketPath, `/lock/${encodeURIComponent(name)}`);

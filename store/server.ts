@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import {
   ClickHouseError,
@@ -9,7 +8,14 @@ import {
   createClient,
 } from "@clickhouse/client";
 import { HOUR_MS } from "../study/durations.ts";
-import { type Connection, hasCode, QueryError, type Statement, StoreUnavailable } from "./connection.ts";
+import {
+  type Connection,
+  hasCode,
+  QueryError,
+  type Statement,
+  StoreUnavailable,
+  whole,
+} from "./connection.ts";
 import { quoted } from "./parameters.ts";
 
 const SILENCE_LIMIT_MS = HOUR_MS;
@@ -66,7 +72,7 @@ export function connectServer(address: string, env: NodeJS.ProcessEnv): Connecti
 
   // The server holds the result until it is whole, so that a late error keeps its message.
   const run = (statement: Statement, values?: Readable, id?: string) =>
-    buffer(send({ ...statement, settings: { wait_end_of_query: 1, ...statement.settings } }, values, id));
+    whole(send({ ...statement, settings: { wait_end_of_query: 1, ...statement.settings } }, values, id));
 
   /** ClickHouse runs one query of an id at a time, and ends it when its client goes: a lock with no Keeper. */
   async function lock(lockName: string): Promise<() => Promise<void>> {

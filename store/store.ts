@@ -7,7 +7,7 @@ export type { Params };
 export interface QueryOptions {
   /** ClickHouse settings, for this statement alone. */
   settings?: Settings;
-  /** Stops the statement in ClickHouse too. */
+  /** Stops the statement in ClickHouse too. By default it is the store's. */
   signal?: AbortSignal;
 }
 
@@ -40,13 +40,23 @@ const pinned: Settings = {
 /** The product's tables, wherever they are. */
 export class Store {
   readonly layout: Layout;
+  /** The store that this one is a view of, or else itself. */
+  readonly origin: Store;
+  readonly signal: AbortSignal | undefined;
   readonly #prepare: () => Promise<void>;
   #prepared: Promise<void> | undefined;
 
   /** `prepare` runs before the first statement, and before each later one until it has succeeded. */
-  constructor(layout: Layout, prepare = async () => {}) {
+  constructor(layout: Layout, prepare = async () => {}, view?: { origin?: Store; signal?: AbortSignal }) {
     this.layout = layout;
+    this.origin = view?.origin ?? this;
+    this.signal = view?.signal;
     this.#prepare = prepare;
+  }
+
+  /** The same store for one piece of work. Once `signal` aborts, its statements stop, and no more start. */
+  until(signal: AbortSignal): Store {
+    return new Store(this.layout, () => this.ready(), { origin: this.origin, signal });
   }
 
   ready(): Promise<void> {
@@ -64,7 +74,7 @@ export class Store {
 
   /** A result in any ClickHouse format, such as Parquet or RowBinary. */
   async bytes(sql: string, format: string, params?: Params, options?: QueryOptions): Promise<Buffer> {
-    return (await this.#home()).run(statement(sql, format, params, options));
+    return (await this.#home()).run(this.#statement(sql, format, params, options));
   }
 
   /** A SELECT of any size, in chunks that may end anywhere. The format must have no header or footer. */
@@ -74,7 +84,7 @@ export class Store {
     params?: Params,
     options?: QueryOptions,
   ): AsyncGenerator<Buffer> {
-    yield* (await this.#home()).stream(statement(sql, format, params, options));
+    yield* (await this.#home()).stream(this.#statement(sql, format, params, options));
   }
 
   /** A SELECT of any size, in batches of rows. */
@@ -110,7 +120,7 @@ export class Store {
     const columns = options?.columns ? ` (${options.columns.map(identifier).join()})` : "";
     const sql = `INSERT INTO ${identifier(table)}${columns}`;
     await (await this.#home()).insert(
-      { ...statement(sql, format, {}, options), structure: options?.structure },
+      { ...this.#statement(sql, format, {}, options), structure: options?.structure },
       data,
     );
   }
@@ -148,7 +158,7 @@ export class Store {
 
   /** Each node, as a store of its own. */
   nodes(): Store[] {
-    return this.layout.nodes.map((node) => new Store({ nodes: [node] }));
+    return this.layout.nodes.map((node) => new Store({ nodes: [node] }, undefined, { signal: this.signal }));
   }
 
   async close(): Promise<void> {
@@ -159,18 +169,15 @@ export class Store {
     await this.ready();
     return this.layout.nodes[0];
   }
+
+  #statement(sql: string, format: string, params?: Params, options?: QueryOptions): Statement {
+    const signal = options?.signal ?? this.signal;
+    signal?.throwIfAborted();
+    return { sql, format, settings: { ...pinned, ...bind(params), ...options?.settings }, signal };
+  }
 }
 
 export const shardTable = (table: string) => `${table}_shard`;
-
-function statement(sql: string, format: string, params?: Params, options?: QueryOptions): Statement {
-  return {
-    sql,
-    format,
-    settings: { ...pinned, ...bind(params), ...options?.settings },
-    signal: options?.signal,
-  };
-}
 
 function parseLines<Row>(bytes: Buffer): Row[] {
   const lines = bytes.toString().split("\n");

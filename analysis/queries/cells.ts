@@ -1,10 +1,14 @@
-import { type Scope, selectedDays } from "../scope.ts";
+import { type Day, type Scope, selectedDays } from "../scope.ts";
 import { type Dimension, dimensionNames, type Inclusion, type Selection } from "../selection.ts";
 import { accepted, conditionsOf } from "./conditions.ts";
 import type { Measure } from "./measures.ts";
 import { remembered } from "./remembered.ts";
-import { MIN_ROLLED_ROWS, Rollups, rolledDimensions } from "./rollups.ts";
-import { type Cell, type Key, scan } from "./scan.ts";
+import { MIN_ROLLED_ROWS, Rollups } from "./rollups.ts";
+import { type Cell, type Key, refuseTooMany, Scanner } from "./scan.ts";
+
+/** One roll-up serves every filter and grouping on these. The coarse one is quicker to make and to read. */
+const COARSE: readonly Dimension[] = ["study", "method"];
+export const FINE: readonly Dimension[] = [...COARSE, "browser", "os"];
 
 /** Tells whether a key passes the filters on `names`. */
 export function filterOn(
@@ -17,36 +21,50 @@ export function filterOn(
   return (key) => filters.every(({ name, values }) => values.includes(key[name]?.toLowerCase() ?? ""));
 }
 
-/** The dimensions that every key holds, since results are split by them. */
-export const withStrata = (by: readonly Dimension[]): Dimension[] => [
-  ...new Set<Dimension>(["study", "method", ...by]),
-];
+export interface Reading {
+  /** Replaces the selection's. */
+  include?: Inclusion[];
+  /** Prefers roll-ups that are slower to make and serve more questions: fine ones, and for a range, one a day. */
+  broad?: boolean;
+}
 
-/**
- * A measure's histograms for the scope's selection, from roll-ups where they can answer. Keys hold at
- * least the dimensions `by`, and may repeat. `include` replaces the selection's.
- */
-export function readCells(
+/** A measure's histograms for the scope's selection. Keys hold at least the dimensions `by`, and may repeat. */
+export async function readCells(
   scope: Scope,
   measure: Measure,
   by: readonly Dimension[],
-  include: Inclusion[] | undefined = scope.question.include,
+  { include = scope.question.include, broad }: Reading = {},
 ): Promise<Cell[]> {
-  const { question, source, days } = scope;
-  if (!source) return Promise.resolve([]);
+  const { question, source } = scope;
+  if (!source) return [];
   const selection = { ...question, source, include };
-  const needed = [...by, ...dimensionNames.filter((name) => question[name]?.length)];
-  const rolled =
-    !question.table &&
-    needed.every((name) => name === "day" || rolledDimensions.includes(name)) &&
-    days.reduce((rows, day) => rows + day.rows, 0) >= MIN_ROLLED_ROWS;
+  const days = selectedDays(scope);
+  const isSmall = days.reduce((rows, day) => rows + day.rows, 0) < MIN_ROLLED_ROWS;
+  const cells = await remembered(scope, [conditionsOf(selection), measure, by], () =>
+    question.table || isSmall
+      ? new Scanner(scope, selection, measure, by).histograms({ daily: by.includes("day") })
+      : rolledUp(scope, selection, measure, by, days, broad),
+  );
+  refuseTooMany(cells.filter(({ key }) => !key.second).length);
+  return cells;
+}
 
-  return remembered(scope, [conditionsOf(selection), measure, by], () => {
-    if (!rolled) return scan(scope, selection, measure, withStrata(by));
-    const rollups = new Rollups(scope, { source, include }, measure);
-    const [chosen, wanted] = [selectedDays(scope), filterOn(question, rolledDimensions)];
-    return chosen.length < days.length || by.includes("day")
-      ? rollups.byDay(chosen, wanted)
-      : rollups.overall(wanted);
-  });
+function rolledUp(
+  scope: Scope,
+  selection: Selection,
+  measure: Measure,
+  by: readonly Dimension[],
+  days: Day[],
+  broad = false,
+): Promise<Cell[]> {
+  const filtered = dimensionNames.filter((name) => name !== "day" && selection[name]?.length);
+  const isFine = broad || [...by, ...filtered].some((name) => name === "browser" || name === "os");
+  // Filters on these are applied to a roll-up's keys. Any other filter has a roll-up of its own.
+  const open = isFine && by.every((name) => FINE.includes(name)) ? FINE : COARSE;
+  const built = filtered.filter((name) => !open.includes(name));
+  const { source, include } = selection;
+  const own = { source, include, ...Object.fromEntries(built.map((name) => [name, selection[name]])) };
+  const rollups = new Rollups(new Scanner(scope, own, measure, [...open, ...by]));
+  const isRange = broad && days.length < scope.days.length && open === FINE && built.length === 0;
+  return rollups.read(days, isRange || by.includes("day"), filterOn(selection, open));
 }

@@ -2,7 +2,7 @@
 import type { Settings } from "../../store/connection.ts";
 import type { Params } from "../../store/store.ts";
 import { exclusions } from "../../study/rows.ts";
-import { dimensionNames, dimensions, type Selection } from "../selection.ts";
+import { dimensionNames, dimensions, type Selection, VERSION_IN_FULL } from "../selection.ts";
 
 export const readSettings: Settings = {
   // An impression never changes partition, so each can be merged alone.
@@ -17,22 +17,26 @@ export const readSettings: Settings = {
 export const accepted = (words: readonly string[]): string[] =>
   words.map((word) => word.toLowerCase()).flatMap((word) => (word === "unknown" ? [word, ""] : word));
 
-/** The WHERE clause for the impressions of a selection, whose source must be given. */
-export function conditionsOf(selection: Selection): { where: string; params: Params } {
+/**
+ * The WHERE clause for the impressions of a selection, whose source must be given.
+ * Its two halves are what the `filters` keep, and what no `flags` leave out.
+ */
+export function conditionsOf(selection: Selection) {
   const { source, from, to, include = [] } = selection;
   const params: Params = { source, from, to };
   const clauses = ["source = {source:String}"];
   if (from) clauses.push("toDate(hour) >= {from:Date32}");
   if (to) clauses.push("toDate(hour) <= {to:Date32}");
-  for (const flag of exclusions) if (!include.includes(flag)) clauses.push(`NOT ${flag}`);
   for (const name of dimensionNames) {
     if (!selection[name]?.length) continue;
     params[name] = accepted(selection[name]);
-    clauses.push(
-      name === "day"
-        ? "toDate(hour) IN {day:Array(Date32)}"
-        : `lowerUTF8(${dimensions[name].sql}) IN {${name}:Array(String)}`,
-    );
+    const listed = (sql: string) => `lowerUTF8(${sql}) IN {${name}:Array(String)}`;
+    if (name === "day") clauses.push("toDate(hour) IN {day:Array(Date32)}");
+    else if (name === "browser_version")
+      clauses.push(`(${listed(dimensions[name].sql)} OR ${listed(VERSION_IN_FULL)})`);
+    else clauses.push(listed(dimensions[name].sql));
   }
-  return { where: clauses.join(" AND "), params };
+  const filters = clauses.join(" AND ");
+  const flags = `NOT (${exclusions.filter((flag) => !include.includes(flag)).join(" OR ") || "false"})`;
+  return { where: `${filters} AND ${flags}`, filters, flags, params };
 }

@@ -11,9 +11,13 @@ export interface Measure {
   columns?: Record<string, string>;
   /** Arrays of one length to unfold, by alias. With none, an impression gives one number. */
   arrays?: Record<string, string>;
+  /** More such arrays, which only labels need. ClickHouse would read them even where they are not used. */
+  naming?: Record<string, string>;
   /** The aliases that name a histogram, and numbers that differ whenever they do. */
   labels: string[];
   identity: string[];
+  /** Conditions on the impression, and on each row that it unfolds to. */
+  when?: string;
   where?: string;
   value: string;
   /** A second number from the same rows. Its histograms have `second` in their key. */
@@ -38,14 +42,18 @@ export function impressionsByExclusion(include: readonly string[] = []): Measure
 /** Stands in for the timing of a probe that has none. "ok" means that only this metric is missing. */
 export const untimedAs = (outcome: Outcome): number => -1 - outcomes.indexOf(outcome);
 
-/** Each probe's timing, or else its `untimedAs` code. */
-function timingsOf({ metric = "tls", include }: Question): string {
-  const counts = `toInt8(o) <= ${-untimedAs(include?.includes("hidden") ? "hidden" : "ok")}`;
-  return `arrayMap((t, o) -> if(bitAnd(${counts}, isNotNull(t)), reinterpretAsInt32(assumeNotNull(t)), toInt32(-toInt8(o))),
-    probe.${metric}, probe.outcome)`;
-}
+/** Whether a probe whose outcome is `o` counts, if it has a timing. */
+const counts = ({ include }: Question) =>
+  `toInt8(o) <= ${-untimedAs(include?.includes("hidden") ? "hidden" : "ok")}`;
 
-const arms = { suite: "probe.suite", definition: "probe.definition", engine: "probe.engine" };
+/** Each probe's timing, or else its `untimedAs` code. */
+const timingsOf = (question: Question): string =>
+  `arrayMap((t, o) -> if(bitAnd(${counts(question)}, isNotNull(t)), reinterpretAsInt32(assumeNotNull(t)), toInt32(-toInt8(o))),
+    probe.${question.metric ?? "tls"}, probe.outcome)`;
+
+const arms = { suite: "probe.suite", definition: "probe.definition" };
+const naming = { engine: "probe.engine" };
+const armLabels = Object.keys({ ...arms, ...naming });
 const probes = { ...arms, cold: "probe.cold" };
 /** A definition's hash covers the engine. */
 const armIdentity = ["cityHash64(suite)", "cityHash64(definition)"];
@@ -54,9 +62,18 @@ const TRIP = "ifNull(reinterpretAsInt32(rtt), -1)";
 
 export const timings = (question: Question): Measure => ({
   arrays: { ...probes, timing: timingsOf(question) },
-  labels: Object.keys(probes),
+  naming,
+  labels: [...armLabels, "cold"],
   identity: [...armIdentity, "cold"],
   value: "timing",
+});
+
+/** How each probe ended: 0 if it counts, or else its `untimedAs` code. It reads no timing, only which are missing. */
+export const endings = (question: Question): Measure => ({
+  arrays: { suite: arms.suite, o: "probe.outcome", missing: `probe.${question.metric ?? "tls"}.null` },
+  labels: ["suite"],
+  identity: ["cityHash64(suite)"],
+  value: `if(bitAnd(${counts(question)}, NOT missing), 0, -toInt8(o))`,
 });
 
 /** Below this, the work of a handshake can pass for a round trip. */
@@ -66,7 +83,8 @@ export const MIN_RTT_MS = 10;
 export const tripRatios = (question: Question): Measure => ({
   ...timings(question),
   columns: { trip: TRIP },
-  where: `trip >= ${MIN_RTT_MS * 10} AND timing >= 0 AND NOT cold`,
+  when: `trip >= ${MIN_RTT_MS * 10}`,
+  where: "timing >= 0 AND NOT cold",
   value: "least(2000, round(100 * timing / trip))",
 });
 
@@ -116,18 +134,33 @@ const baseline = (question: Question) => ({
   ...side("a", "a_"),
   a_identity: "cityHash64(a_definition)",
 });
-const pairLabels = [...Object.keys(arms), "a_definition", "a_engine"];
+const pairLabels = [...armLabels, "a_definition", "a_engine"];
 
 /** Every other arm against the baseline `a`. */
 export const pairsWithBaseline = (question: Question, a: string): Measure => ({
   columns: baseline(question),
   arrays: { ...probes, b: "timings" },
+  naming,
   labels: pairLabels,
   identity: [...armIdentity, "a_identity"],
-  where: "a_place > 0 AND cityHash64(suite) != cityHash64({a:String}) AND NOT cold AND greatest(a, b) >= 0",
+  when: "a_place > 0",
+  where: "suite != {a:String} AND NOT cold AND greatest(a, b) >= 0",
   value: PAIR,
   params: { a },
 });
+
+/** The same, with the pairs of the arm `placed` apart by its position. */
+export function placedPairsWithBaseline(question: Question, a: string, placed: string): Measure {
+  const pairs = pairsWithBaseline(question, a);
+  const position = "if(suite = {placed:String}, ifNull(toInt16(place), -1), -1)";
+  return {
+    ...pairs,
+    arrays: { ...pairs.arrays, place: "probe.position" },
+    labels: [...pairs.labels, "position"],
+    identity: [...pairs.identity, `${position} AS position`],
+    params: { a, placed },
+  };
+}
 
 export const pairsOf = (question: Question, a: string, b: string): Measure => ({
   columns: { ...baseline(question), ...side("b", ""), suite: "{b:String}" },
@@ -137,6 +170,10 @@ export const pairsOf = (question: Question, a: string, b: string): Measure => ({
   value: PAIR,
   params: { a, b },
 });
+
+/** The same, apart by B's position, which is -1 if it is not known. */
+export const placedPairsOf = (question: Question, a: string, b: string): Measure =>
+  labelled(pairsOf(question, a, b), "position", "ifNull(toInt16(probe.position[b_place]), -1)");
 
 /** The same, for only the pairs in which both arms have a timing. */
 export const completePairsOf = (question: Question, a: string, b: string): Measure => ({
@@ -150,12 +187,14 @@ export function firstContacts(question: Question): Measure {
   return {
     columns: lookUp(question),
     arrays: {
-      ...Object.fromEntries(Object.entries(arms).map(([name, array]) => [name, ofCold(array)])),
+      suite: ofCold(arms.suite),
+      definition: ofCold(arms.definition),
       warm_place: `arrayMap(hash -> indexOf(hashes, hash - 1), ${ofCold("hashes")})`,
       a: "arrayMap(place -> timings[place], warm_place)",
       b: ofCold("timings"),
     },
-    labels: Object.keys(arms),
+    naming: { engine: ofCold(naming.engine) },
+    labels: armLabels,
     identity: armIdentity,
     where: "warm_place > 0 AND greatest(a, b) >= 0",
     value: PAIR,

@@ -1,148 +1,135 @@
 /**
- * Roll-ups: a measure's histograms for each day, and for all days but the latest. A roll-up is one row,
- * so a crash or a second writer cannot leave half of one, or double it. It carries the version that its
- * days had before they were read, and is believed only while they still have it.
+ * Roll-ups: a measure's histograms for a span of days. A roll-up is one row, so a crash or a second writer
+ * cannot leave half of one, or double it. It carries the version that its days had before they were read,
+ * and is believed only while they still have it.
  */
 import pLimit from "p-limit";
 import { QueryError } from "../../store/connection.ts";
 import { RowWriter } from "../../store/row-binary.ts";
 import { gather } from "../gather.ts";
-import { type Day, daysOf, hashOf, type Scope } from "../scope.ts";
-import type { Dimension, Selection } from "../selection.ts";
+import { type Day, daysOf, hashOf } from "../scope.ts";
 import { conditionsOf } from "./conditions.ts";
-import type { Measure } from "./measures.ts";
 import { ByteReader } from "./native.ts";
 import { LAYOUT, pack, unpack } from "./packed-cells.ts";
-import { type Cell, type Key, mergedCells, scan } from "./scan.ts";
+import { type Cell, type Key, mergedCells, refuseTooMany, type Scanner } from "./scan.ts";
 
-/** Filters and groupings on these need no other rows than a roll-up's. */
-export const rolledDimensions: readonly Dimension[] = ["study", "method", "browser", "os"];
 /** A scan of fewer rows is as quick as reading a roll-up. */
 export const MIN_ROLLED_ROWS = 20_000;
+/** A larger roll-up would take about as long to write and read as its rows. */
+const MAX_ENTRIES = 5_000_000;
 const BATCH = { rows: 750_000, days: 32 };
 
-interface Span {
-  name: string;
-  days: Day[];
-}
+type Span = [Day, ...Day[]];
+type Built = { span: Span; cells: Cell[] };
 
-const spanOf = (day: Day): Span => ({ name: day.day, days: [day] });
-const versionOf = ({ days }: Span) => hashOf(days.map(({ version }) => version));
+const nameOf = (span: Span) => `${span[0].day}/${span.at(-1)?.day}`;
+const versionOf = (span: Span) => hashOf(span.map(({ version }) => version));
 const withoutDay = ({ key: { day: _day, ...key } }: Cell): Key => key;
-const summed = (cells: Cell[]): Cell[] =>
-  gather(cells, withoutDay).map(({ key, items }) => ({ key, histogram: mergedCells(items) }));
 
-function batchesOf(days: Day[]): Day[][] {
-  const batches: Day[][] = [];
-  for (const day of days) {
+/** Single days that are small enough to scan together. */
+function batchesOf(spans: Span[]): Span[][] {
+  const batches: Span[][] = [];
+  for (const span of spans) {
     const last = batches.at(-1);
-    const rows = last?.reduce((sum, { rows }) => sum + rows, day.rows) ?? 0;
-    if (last && last.length < BATCH.days && rows <= BATCH.rows) last.push(day);
-    else batches.push([day]);
+    const rows = last?.reduce((sum, [{ rows }]) => sum + rows, span[0].rows) ?? 0;
+    if (last && last.length < BATCH.days && rows <= BATCH.rows) last.push(span);
+    else batches.push([span]);
   }
   return batches;
 }
 
 export class Rollups {
-  readonly #scope: Scope;
-  readonly #measure: Measure;
-  readonly #selection: Selection;
+  readonly #scanner: Scanner;
   readonly #name: string;
 
-  /** `selection` names the source and what to include, and has no filter. */
-  constructor(scope: Scope, selection: Selection, measure: Measure) {
-    this.#scope = scope;
-    this.#measure = measure;
-    this.#selection = selection;
-    this.#name = hashOf([LAYOUT, rolledDimensions, conditionsOf(selection), measure]);
+  /** The scanner's selection names no days. */
+  constructor(scanner: Scanner) {
+    this.#scanner = scanner;
+    this.#name = hashOf([LAYOUT, scanner.keys, conditionsOf(scanner.selection), scanner.measure]);
   }
 
-  /** The wanted cells of some days, each with its `day`. */
-  async byDay(days: Day[], wanted: (key: Key) => boolean): Promise<Cell[]> {
-    const packed = await this.#days(days, await this.#read(days.map(spanOf)));
-    return packed.flatMap(([day, bytes]) =>
-      unpack(bytes, wanted).map(({ key, histogram }) => ({ key: { ...key, day }, histogram })),
+  /**
+   * The wanted cells of `days`. If `daily`, each has its `day`. Otherwise only the latest day is kept apart,
+   * as a running campaign keeps changing it.
+   */
+  async read(days: Day[], daily: boolean, wanted: (key: Key) => boolean): Promise<Cell[]> {
+    const spans = (daily ? days.map((day) => [day]) : [days.slice(0, -1), days.slice(-1)]).filter(
+      (span): span is Span => span.length > 0,
     );
-  }
-
-  /** The wanted cells of all days. The latest day is kept apart, as a running campaign keeps changing it. */
-  async overall(wanted: (key: Key) => boolean): Promise<Cell[]> {
-    const { days } = this.#scope;
-    const [earlier, latest] = [{ name: "earlier", days: days.slice(0, -1) }, days.slice(-1)];
-    const stored = await this.#read([earlier, ...latest.map(spanOf)]);
-    const packed = [stored.get(earlier.name) ?? (await this.#sum(earlier))];
-    for (const [, bytes] of await this.#days(latest, stored)) packed.push(bytes);
-    return packed.flatMap((bytes) => unpack(bytes, wanted));
-  }
-
-  async #sum(span: Span): Promise<Buffer> {
-    let cells: Cell[] = [];
-    for (let start = 0; start < span.days.length; start += BATCH.days) {
-      const more = await this.byDay(span.days.slice(start, start + BATCH.days), () => true);
-      cells = summed([...cells, ...more]);
-    }
-    const [bytes] = await this.#write([{ span, cells }]);
-    return bytes as Buffer;
-  }
-
-  /** Each day's bytes: those stored, or else made from its rows. */
-  async #days(days: Day[], stored: Map<string, Buffer>): Promise<[day: string, bytes: Buffer][]> {
-    const build = async (batch: Day[]) => {
-      const selection = { ...this.#selection, day: batch.map(({ day }) => day) };
-      const cells = await scan(this.#scope, selection, this.#measure, [...rolledDimensions, "day"]);
-      const made = batch.map((day) => ({
-        span: spanOf(day),
-        cells: summed(cells.filter(({ key }) => key.day === day.day)),
-      }));
-      const packed = await this.#write(made);
-      for (const [index, { day }] of batch.entries()) stored.set(day, packed[index] as Buffer);
+    const stored = await this.#load(spans);
+    const cellsOf = new Map([...stored].map(([name, bytes]) => [name, unpack(bytes, wanted)]));
+    const missing = spans.filter((span) => !stored.has(nameOf(span)));
+    const batches = daily ? batchesOf(missing) : missing.map((span) => [span]);
+    const add = async (batch: Span[]) => {
+      for (const { span, cells } of await this.#build(batch)) {
+        cellsOf.set(
+          nameOf(span),
+          cells.filter(({ key }) => wanted(key)),
+        );
+      }
+      refuseTooMany([...cellsOf.values()].flat().filter(({ key }) => !key.second).length);
     };
     // One batch is packed while the next is scanned.
     const limit = pLimit(2);
-    await Promise.all(
-      batchesOf(days.filter(({ day }) => !stored.has(day))).map((batch) => limit(build, batch)),
+    await Promise.all(batches.map((batch) => limit(add, batch))).finally(limit.clearQueue);
+    return spans.flatMap((span) =>
+      (cellsOf.get(nameOf(span)) ?? []).map((cell) =>
+        daily ? { ...cell, key: { ...cell.key, day: span[0].day } } : cell,
+      ),
     );
-    return days.map(({ day }) => [day, stored.get(day) as Buffer]);
   }
 
-  async #read(spans: Span[]): Promise<Map<string, Buffer>> {
-    const found = new Map<string, Buffer>();
-    if (spans.length === 0) return found;
+  async #load(spans: Span[]): Promise<Map<string, Buffer>> {
     const reader = new ByteReader(
-      await this.#scope.store.bytes(
+      await this.#scanner.scope.store.bytes(
         `SELECT span, cells FROM rollups
          PREWHERE measure = {measure:String} AND span IN {spans:Array(String)} AND version IN {versions:Array(String)}`,
         "RowBinary",
-        { measure: this.#name, spans: spans.map(({ name }) => name), versions: spans.map(versionOf) },
+        { measure: this.#name, spans: spans.map(nameOf), versions: spans.map(versionOf) },
       ),
     );
+    const found = new Map<string, Buffer>();
     while (!reader.done) found.set(reader.take().toString(), reader.take());
     return found;
   }
 
-  async #write(made: { span: Span; cells: Cell[] }[]): Promise<Buffer[]> {
-    const { store, source } = this.#scope;
+  /** A batch is one span, or several single days. */
+  async #build(batch: Span[]): Promise<Built[]> {
+    const day = batch.flat().map(({ day }) => day);
+    const scanned = await this.#scanner.histograms({ day, daily: batch.length > 1 });
+    const built = batch.map((span) => {
+      const own = scanned.filter(({ key }) => !key.day || key.day === span[0].day);
+      return {
+        span,
+        cells: gather(own, withoutDay).map(({ key, items }) => ({ key, histogram: mergedCells(items) })),
+      };
+    });
+    await this.#save(built);
+    return built;
+  }
+
+  async #save(built: Built[]): Promise<void> {
+    const { store, source } = this.#scanner.scope;
     const current = new Set(daysOf(await store.parts("impressions"), source).map(({ version }) => version));
     const out = new RowWriter();
-    const packed = made.map(({ span, cells }) => {
-      const bytes = pack(cells);
+    for (const { span, cells } of built) {
       // A day that changed while it was read would never match again, and may hold rows since deleted.
-      if (!span.days[0] || !span.days.every(({ version }) => current.has(version))) return bytes;
-      for (const text of [this.#name, span.name, versionOf(span)]) out.string(text);
+      if (!span.every(({ version }) => current.has(version))) continue;
+      if (cells.reduce((sum, { histogram }) => sum + histogram.values.length, 0) > MAX_ENTRIES) continue;
+      for (const text of [this.#name, nameOf(span), versionOf(span)]) out.string(text);
       const studies = new Set(cells.map(({ key }) => key.study));
       out.varint(studies.size);
       for (const study of studies) out.string(study);
-      out.uint32(Date.parse(span.days[0].day) / 1000);
+      out.uint32(Date.parse(span[0].day) / 1000);
+      const bytes = pack(cells);
       out.varint(bytes.length);
       out.raw(bytes);
-      return bytes;
-    });
-    if (out.length === 0) return packed;
+    }
+    if (out.length === 0) return;
     const columns = ["measure", "span", "version", "studies", "hour", "cells"];
     await store.insertBytes("rollups", "RowBinary", out.bytes, { columns }).catch((error) => {
       // A reader who may not write, or whose disk is full, still gets the answer.
       if (!(error instanceof QueryError)) throw error;
     });
-    return packed;
   }
 }

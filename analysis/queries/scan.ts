@@ -1,7 +1,10 @@
 /** Reads a measure from the rows themselves. */
-import { type Scope, shardsOf } from "../scope.ts";
+import type { Params } from "../../store/store.ts";
+import { DAY_MS } from "../../study/durations.ts";
+import { type Scope, type Shard, shardsOf } from "../scope.ts";
 import { type Dimension, dimensions, QuestionError, type Selection } from "../selection.ts";
-import { type Histogram, merged } from "../statistics/histogram.ts";
+import { type Histogram, histogramOf, merged } from "../statistics/histogram.ts";
+import { count } from "../wording.ts";
 import { conditionsOf, readSettings } from "./conditions.ts";
 import type { Measure } from "./measures.ts";
 import { type ArraysRow, readArrays } from "./native.ts";
@@ -14,102 +17,177 @@ export interface Cell {
   histogram: Histogram;
 }
 
-export const MAX_CELLS = 100_000;
-
-const listed = (aliases: Record<string, string> = {}) =>
-  Object.entries(aliases).map(([alias, sql]) => `${sql} AS ${alias}`);
-
-/** The FROM and WHERE clauses of a measure's rows, each of which has its `cell` and its `day`. */
-function rowsOf(measure: Measure, keys: Record<string, string>, daily: boolean, from: string, where: string) {
-  const { columns, arrays = {}, identity } = measure;
-  const viewer = `cityHash64(${Object.keys(keys).map((alias) => `cityHash64(${alias})`)}) AS viewer`;
-  const day = `${daily ? "toUInt16(toDate(hour))" : "materialize(toUInt16(0))"} AS day`;
-  const unfolded = Object.keys(arrays);
-  return {
-    cell: `cityHash64(${["viewer", ...identity]}) AS cell`,
-    rows: `FROM (SELECT ${[...listed(keys), ...listed(columns), ...listed(arrays), viewer, day]} FROM ${from} WHERE ${where})
-      ${unfolded.length > 0 ? `ARRAY JOIN ${unfolded}` : ""} WHERE ${measure.where ?? "true"}`,
-  };
-}
-
-const dayNamed = (days: number) => new Date(days * 86_400_000).toISOString().slice(0, 10);
-
-/**
- * Runs `select`, which gives the columns of an `ArraysRow`, and names each cell. Grouping by a hash is many
- * times faster than by text, so the names come from a second query, which stops once it has seen them all.
- * Each shard answers for itself, so a key may come more than once.
- */
-export async function scanArrays(
-  scope: Scope,
-  selection: Selection,
-  measure: Measure,
-  by: readonly Dimension[],
-  select: (cell: string, rows: string) => string,
-): Promise<(ArraysRow & { key: Key })[]> {
-  const conditions = conditionsOf(selection);
-  const params = { ...conditions.params, ...measure.params };
-  const named = by.filter((name) => name !== "day");
-  const keys = Object.fromEntries(named.map((name) => [`by_${name}`, dimensions[name].sql]));
-  const aliases = [...Object.keys(keys), ...measure.labels];
-  const key = `map(${[...named, ...measure.labels].map((name, index) => `'${name}', toString(${aliases[index]})`)})`;
-
-  const answers = (await shardsOf(scope)).map(async ({ node, from }) => {
-    const { cell, rows } = rowsOf(measure, keys, by.includes("day"), from, conditions.where);
-    // Rows may come or go between the two queries. The second try reads every name.
-    for (let tries = 0; tries < 4; tries++) {
-      const cells = readArrays(
-        await node.bytes(select(cell, rows), "Native", params, { settings: readSettings }),
-      );
-      if (cells.length > MAX_CELLS) {
-        throw new QuestionError(
-          `That makes over ${MAX_CELLS} groups of probes. Group by less, or add a filter.`,
-        );
-      }
-      if (cells.length === 0) return [];
-      const limit = tries === 0 ? `LIMIT ${new Set(cells.map(({ id }) => id)).size}` : "";
-      const found = await node.query<{ id: string; key: Key }>(
-        `SELECT toString(cell) AS id, ${key} AS key FROM (SELECT ${cell}, ${aliases} ${rows} LIMIT 1 BY cell ${limit})`,
-        params,
-        { settings: { ...readSettings, max_block_size: 4096 } },
-      );
-      const names = new Map(found.map(({ id, key }) => [BigInt(id), key]));
-      if (!cells.every(({ id }) => names.has(id))) continue;
-      return cells.map((row) => ({
-        ...row,
-        key: { ...names.get(row.id), ...(by.includes("day") && { day: dayNamed(row.day) }) },
-      }));
-    }
-    throw new Error("The selected rows kept changing while they were read. Try again.");
-  });
-  return (await Promise.all(answers)).flat();
-}
-
-export async function scan(
-  scope: Scope,
-  selection: Selection,
-  measure: Measure,
-  by: readonly Dimension[],
-): Promise<Cell[]> {
-  const first = `toInt32(${measure.value})`;
-  const counted = (cell: string, rows: string) =>
-    measure.second
-      ? `SELECT cell, day, grouping(first) AS kind, toInt32(first + second) AS value, count() AS n
-         FROM (SELECT ${cell}, day, ${first} AS first, toInt32(${measure.second}) AS second ${rows})
-         GROUP BY GROUPING SETS ((cell, day, first), (cell, day, second))`
-      : `SELECT ${cell}, day, 0 AS kind, ${first} AS value, count() AS n ${rows} GROUP BY cell, day, value`;
-  const cells = await scanArrays(
-    scope,
-    selection,
-    measure,
-    by,
-    (cell, rows) => `SELECT cell, toUInt64(day), toUInt64(kind), groupArray(value), groupArray(toUInt32(n))
-      FROM (${counted(cell, rows)}) GROUP BY cell, day, kind`,
-  );
-  return cells.map(({ key, kind, first: values, second: counts }) => ({
-    key: kind ? { ...key, second: "true" } : key,
-    histogram: merged([{ values, counts: new Uint32Array(counts.buffer, counts.byteOffset, counts.length) }]),
-  }));
-}
-
 export const mergedCells = (cells: readonly Cell[]): Histogram =>
   cells.length === 1 && cells[0] ? cells[0].histogram : merged(cells.map((cell) => cell.histogram));
+
+export const MAX_CELLS = 100_000;
+
+export function refuseTooMany(cells: number): void {
+  if (cells <= MAX_CELLS) return;
+  throw new QuestionError(
+    `That makes over ${count(MAX_CELLS)} groups of probes. Group by less, or add a filter.`,
+  );
+}
+
+/** The impressions that are read to name the common cells. */
+const SAMPLE = 50_000;
+/** Among more cells than this, values repeat so seldom that listing them is quicker than counting them. */
+const MANY_CELLS = 2000;
+/** A cell's id starts with a short hash of its viewers, which finds a rare cell's rows without reading probes. */
+const PREFIX_SHIFT = 52n;
+/** Filtering arrays costs more than unfolding them, so the few rows that flags leave out are dropped last. */
+const settings = { ...readSettings, query_plan_filter_push_down: 0 };
+
+/** Some of a selection's days, and whether to keep them apart. */
+export interface Days {
+  day?: string[];
+  daily?: boolean;
+}
+
+const listed = (aliases: Record<string, string>) =>
+  Object.entries(aliases).map(([alias, sql]) => `${sql} AS ${alias}`);
+
+/**
+ * Grouping by a hash is many times faster than by text, so a scan gives cells by id, and their names come from
+ * queries of their own. Each shard answers for itself, so a key may come more than once.
+ */
+export class Scanner {
+  readonly scope: Scope;
+  readonly selection: Selection;
+  readonly measure: Measure;
+  /** The SQL of each dimension that is grouped by, other than the day. */
+  readonly keys: Record<string, string>;
+  readonly #viewers: string;
+  readonly #cell: string;
+  readonly #names = new Map<bigint, Key>();
+  #sampled: Promise<unknown> | undefined;
+
+  constructor(scope: Scope, selection: Selection, measure: Measure, by: readonly Dimension[]) {
+    this.scope = scope;
+    this.selection = selection;
+    this.measure = measure;
+    // Results are split by study and method, so every key holds them.
+    const named = (["study", "method", ...by] as const).filter((name) => name !== "day");
+    this.keys = Object.fromEntries(named.map((name) => [name, dimensions[name].sql]));
+    this.#viewers = `cityHash64(${Object.values(this.keys).map((sql) => `cityHash64(${sql})`)})`;
+    const rest = `bitShiftRight(cityHash64(${["viewers", ...measure.identity]}), ${64n - PREFIX_SHIFT})`;
+    this.#cell = `bitXor(viewers, ${rest}) AS cell`;
+  }
+
+  async histograms(days: Days): Promise<Cell[]> {
+    const { value, second } = this.measure;
+    await this.#sample(days);
+    if (this.#names.size > MANY_CELLS) {
+      return (await this.values(days, second)).flatMap(({ key, first, second: others }) => [
+        { key, histogram: histogramOf(first) },
+        ...(second ? [{ key: { ...key, second: "true" }, histogram: histogramOf(others) }] : []),
+      ]);
+    }
+    const counted = (cell: string, rows: string) =>
+      second
+        ? `SELECT cell, day, grouping(first) AS kind, toInt32(first + second) AS value, count() AS n
+           FROM (SELECT ${cell}, day, toInt32(${value}) AS first, toInt32(${second}) AS second ${rows})
+           GROUP BY GROUPING SETS ((cell, day, first), (cell, day, second))`
+        : `SELECT ${cell}, day, 0 AS kind, toInt32(${value}) AS value, count() AS n ${rows} GROUP BY cell, day, value`;
+    const cells = await this.#arrays(
+      days,
+      (cell, rows) => `SELECT cell, toUInt64(day), toUInt64(kind), groupArray(value), groupArray(toUInt32(n))
+        FROM (${counted(cell, rows)}) GROUP BY cell, day, kind`,
+    );
+    return cells.map(({ key, kind, first: values, second: counts }) => ({
+      key: kind ? { ...key, second: "true" } : key,
+      histogram: merged([
+        { values, counts: new Uint32Array(counts.buffer, counts.byteOffset, counts.length) },
+      ]),
+    }));
+  }
+
+  /** Every value of the measure as `first`, each with the value of the expression `beside` as `second`. */
+  values(days: Days, beside?: string): Promise<(ArraysRow & { key: Key })[]> {
+    const lists = [this.measure.value, beside].map((sql) =>
+      sql ? `groupArray(toInt32(${sql}))` : "emptyArrayInt32()",
+    );
+    return this.#arrays(
+      days,
+      (cell, rows) => `SELECT ${cell}, toUInt64(day), toUInt64(0), ${lists} ${rows} GROUP BY cell, day`,
+    );
+  }
+
+  /** `select` gives the columns of an `ArraysRow`. */
+  async #arrays(days: Days, select: (cell: string, rows: string) => string) {
+    const { daily } = days;
+    const conditions = this.#conditions(days);
+    const { params } = conditions;
+    const [shards] = await Promise.all([shardsOf(this.scope), this.#sample(days)]);
+    const answers = shards.map(async (shard) => {
+      const rows = this.#rows(`${shard.from} WHERE ${conditions.filters}`, {
+        wanted: conditions.flags,
+        daily,
+      });
+      const sql = `${select(this.#cell, rows)} LIMIT ${2 * MAX_CELLS + 1}`;
+      // Rows may go between the queries, and take their names with them.
+      for (let tries = 0; tries < 3; tries++) {
+        const cells = readArrays(await shard.node.bytes(sql, "Native", params, { settings }));
+        refuseTooMany(cells.filter(({ kind }) => kind === 0).length);
+        const unnamed = () => cells.filter(({ id }) => !this.#names.has(id));
+        const prefixes = [...new Set(unnamed().map(({ id }) => id >> PREFIX_SHIFT))];
+        const rare = `bitShiftRight(${this.#viewers}, ${PREFIX_SHIFT}) IN (${prefixes})`;
+        if (prefixes.length > 0) await this.#learn(shard, `${conditions.where} AND ${rare}`, params);
+        if (unnamed().length === 0) return cells;
+      }
+      throw new Error("The selected rows kept changing while they were read. Try again.");
+    });
+    return (await Promise.all(answers)).flat().map((row) => {
+      const day = daily && { day: new Date(row.day * DAY_MS).toISOString().slice(0, 10) };
+      return { ...row, key: { ...this.#names.get(row.id), ...day } };
+    });
+  }
+
+  #conditions({ day = this.selection.day }: Days) {
+    const conditions = conditionsOf({ ...this.selection, day });
+    return { ...conditions, params: { ...conditions.params, ...this.measure.params } };
+  }
+
+  #sample(days: Days): Promise<unknown> {
+    const { where, params } = this.#conditions(days);
+    const learn = (shard: Shard) => this.#learn(shard, `${where} LIMIT ${SAMPLE}`, params);
+    this.#sampled ??= shardsOf(this.scope).then((shards) => Promise.all(shards.map(learn)));
+    return this.#sampled;
+  }
+
+  /** Names the cells of some rows. A replaced row names its cells as well as any, so this does without FINAL. */
+  async #learn({ node, table }: Shard, where: string, params: Params): Promise<void> {
+    const named = Object.keys(this.keys);
+    const aliases = [...named.map((name) => `by_${name}`), ...this.measure.labels];
+    const entries = [...named, ...this.measure.labels].map(
+      (name, at) => `'${name}', toString(${aliases[at]})`,
+    );
+    const rows = this.#rows(`${table} WHERE ${where}`, { more: this.measure.naming });
+    const found = await node.query<{ id: string; key: Key }>(
+      `SELECT toString(cell) AS id, map(${entries}) AS key FROM (
+         SELECT ${this.#cell}, ${aliases} ${rows} LIMIT 1 BY cell LIMIT ${MAX_CELLS + 1})`,
+      params,
+      { settings: { ...settings, max_block_size: 8192 } },
+    );
+    refuseTooMany(found.length);
+    for (const { id, key } of found) this.#names.set(BigInt(id), key);
+  }
+
+  /** The FROM and WHERE clauses of the measure's rows, for the impressions of `from` that are `wanted`. */
+  #rows(from: string, options: { wanted?: string; daily?: boolean; more?: Measure["arrays"] }): string {
+    const { wanted = "true", daily, more } = options;
+    const { columns, when = "true", where = "true" } = this.measure;
+    const arrays = { ...this.measure.arrays, ...more };
+    const own = listed({
+      ...Object.fromEntries(Object.entries(this.keys).map(([name, sql]) => [`by_${name}`, sql])),
+      ...columns,
+      ...arrays,
+      viewers: this.#viewers,
+      day: daily ? "toUInt16(toDate(hour))" : "materialize(toUInt16(0))",
+      kept: `${wanted} AND ${when}`,
+    });
+    const unfolded = Object.keys(arrays);
+    return `FROM (SELECT ${own} FROM ${from}) ${unfolded.length > 0 ? `ARRAY JOIN ${unfolded}` : ""}
+      WHERE kept AND ${where}`;
+  }
+}

@@ -59,8 +59,9 @@ export function merged(parts: readonly { values: Int32Array; counts?: Uint32Arra
   }
   const values = seen.slice(0, distinct);
   // Where most slots are used, reading them in order beats sorting.
-  if (span > 30 * distinct) values.sort();
-  else for (let slot = 0, next = 0; slot < span; slot++) if (slots[slot] !== 0) values[next++] = slot + low;
+  if (span > 30 * distinct) {
+    if (values.some((value, index) => value > (values[index + 1] ?? value))) values.sort();
+  } else for (let slot = 0, next = 0; slot < span; slot++) if (slots[slot] !== 0) values[next++] = slot + low;
   const counts = new Uint32Array(distinct);
   for (let index = 0; index < distinct; index++) {
     const slot = (values[index] as number) - low;

@@ -23,9 +23,9 @@ export function quantiles(histogram: Histogram, shares: readonly number[]): numb
 export const quantile = (histogram: Histogram, p: number): number => quantiles(histogram, [p])[0] as number;
 
 /** The highest rank whose order statistic is above the true quantile with a chance of at most `tail`, or 0. */
-function lowerRank(n: number, p: number, tail: number): number {
+function lowerRank(n: number, p: number, tail: number, z: number): number {
   // The normal approximation is within a few ranks, and the binomial decides.
-  let rank = Math.max(0, Math.round(n * p + normalQuantile(tail) * Math.sqrt(n * p * (1 - p))));
+  let rank = Math.max(0, Math.round(n * p + z * Math.sqrt(n * p * (1 - p))));
   while (rank > 0 && binomialCdf(rank - 1, n, p) > tail) rank--;
   while (binomialCdf(rank, n, p) <= tail) rank++;
   return rank;
@@ -33,7 +33,8 @@ function lowerRank(n: number, p: number, tail: number): number {
 
 /** The ranks that enclose a quantile whatever the distribution, or null if the sample is too small. */
 export function enclosingRanks(n: number, p: number, alpha = ALPHA): Interval | null {
-  const [low, fromTop] = [lowerRank(n, p, alpha / 2), lowerRank(n, 1 - p, alpha / 2)];
+  const z = normalQuantile(alpha / 2);
+  const [low, fromTop] = [lowerRank(n, p, alpha / 2, z), lowerRank(n, 1 - p, alpha / 2, z)];
   return low > 0 && fromTop > 0 ? [low, n + 1 - fromTop] : null;
 }
 

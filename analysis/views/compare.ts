@@ -1,9 +1,11 @@
 import type { Store } from "../../store/store.ts";
 import { pairingOf } from "../arms.ts";
 import { groupCells } from "../groups.ts";
-import { withStrata } from "../queries/cells.ts";
+import { FINE } from "../queries/cells.ts";
+import { conditionsOf } from "../queries/conditions.ts";
 import { LOWEST_PAIR, pairsOf, percentOf } from "../queries/measures.ts";
-import { scanArrays } from "../queries/scan.ts";
+import { remembered } from "../queries/remembered.ts";
+import { Scanner } from "../queries/scan.ts";
 import { type Scope, scopeOf } from "../scope.ts";
 import type { Question } from "../selection.ts";
 import { histogramOf, merged } from "../statistics/histogram.ts";
@@ -22,18 +24,12 @@ export interface ComparisonRow extends DifferenceRow, Ends<"p75" | "p90"> {
 /** How A and B move together is lost in histograms, so the pairs themselves are fetched: 8 bytes each. */
 function readPairs(scope: Scope, a: string, b: string) {
   const { question, source } = scope;
-  const measure = pairsOf(question, a, b);
-  return scanArrays(
-    scope,
-    { ...question, source: source ?? undefined },
-    measure,
-    withStrata(question.by ?? []),
-    (
-      cell,
-      rows,
-    ) => `SELECT ${cell}, toUInt64(day), toUInt64(0), groupArray(toInt32(${measure.value})), groupArray(toInt32(a))
-      ${rows} GROUP BY cell, day`,
-  );
+  const { by = [] } = question;
+  const [selection, measure] = [{ ...question, source: source ?? undefined }, pairsOf(question, a, b)];
+  // The dashboard asks over everyone and then by browser and OS, and one scan serves both.
+  const kept = !question.table && by.every((name) => FINE.includes(name)) ? FINE : by;
+  const read = () => new Scanner(scope, selection, measure, kept).values({ daily: by.includes("day") }, "a");
+  return remembered(scope, [conditionsOf(selection), measure, kept], read, "pairs");
 }
 
 function timingsIn(parts: { first: Int32Array; second: Int32Array }[]) {

@@ -25,11 +25,12 @@ import {
 } from "./difference-rows.ts";
 import { framed, interimOf, metricNames } from "./frame.ts";
 
-/** Groups the pairs of a measure by the question's `by`, by default over everyone. */
-async function pairGroups(scope: Scope, { arms }: Pairing, measure: Measure | undefined) {
+/** Groups the pairs of a measure by the question's `by`, by default over everyone. `only` keeps one arm as B. */
+async function pairGroups(scope: Scope, { arms }: Pairing, measure: Measure | undefined, only?: string) {
   const { question } = scope;
   const { by = [] } = question;
-  const cells = measure ? await readCells(scope, withPercents(measure), by) : [];
+  const all = measure ? await readCells(scope, measure, by) : [];
+  const cells = all.filter(({ key }) => !only || key.suite === only);
   const { keys, groups } = groupCells(cells, { question, by, arms, size: (cell) => sizeOf(cell.histogram) });
   return {
     keys,
@@ -80,15 +81,15 @@ const inSuites = <Item extends { head: Grouped }>(question: Question, groups: It
 };
 
 /** Every arm against the baseline `a`. */
-export async function differences(store: Store, question: Question): Promise<View<DifferenceRow>> {
+export async function differences(
+  store: Store,
+  question: Question,
+  pairs = (a: string) => withPercents(pairsWithBaseline(question, a)),
+): Promise<View<DifferenceRow>> {
   const scope = await scopeOf(store, { ...question, b: undefined });
   const pairing = await pairingOf(scope);
   const baseline = baselineOf(pairing, pairing.a);
-  const { keys, groups } = await pairGroups(
-    scope,
-    pairing,
-    pairing.a ? pairsWithBaseline(question, pairing.a) : undefined,
-  );
+  const { keys, groups } = await pairGroups(scope, pairing, pairing.a ? pairs(pairing.a) : undefined);
   return differenceView(scope, pairing, {
     name: "differences",
     title: `${metricNames[question.metric ?? "tls"]} time against ${baseline.label || "a baseline"}`,
@@ -100,14 +101,16 @@ export async function differences(store: Store, question: Question): Promise<Vie
 }
 
 /** The study's control against its twin: what a difference looks like when there is none. */
-export async function aa(store: Store, question: Question): Promise<View<DifferenceRow>> {
+export async function aa(
+  store: Store,
+  question: Question,
+  pairs = (a: string, b: string) => withPercents(pairsOf(question, a, b)),
+): Promise<View<DifferenceRow>> {
   const scope = await scopeOf(store, { ...question, a: undefined, b: undefined });
   const pairing = await pairingOf(scope);
   const controls = pairing.studies.flatMap(({ control }) => control ?? []);
   const twins = [...new Map(controls.map(({ a, b }) => [b, a]))];
-  const answers = await Promise.all(
-    twins.map(([b, a]) => pairGroups(scope, pairing, pairsOf(question, a, b))),
-  );
+  const answers = await Promise.all(twins.map(([b, a]) => pairGroups(scope, pairing, pairs(a, b), b)));
   return differenceView(scope, pairing, {
     name: "aa",
     title: "A/A: one configuration against itself",
@@ -122,7 +125,7 @@ export async function aa(store: Store, question: Question): Promise<View<Differe
 export async function firstContact(store: Store, question: Question): Promise<View<DifferenceRow>> {
   const scope = await scopeOf(store, { ...question, a: undefined, b: undefined });
   const pairing = await pairingOf(scope);
-  const { keys, groups } = await pairGroups(scope, pairing, firstContacts(question));
+  const { keys, groups } = await pairGroups(scope, pairing, withPercents(firstContacts(question)));
   return differenceView(scope, pairing, {
     name: "first-contact",
     title: "The cost of first contact with a certificate chain",

@@ -5,7 +5,7 @@ import { type Exclusion, type Failure, failures, type Outcome, outcomes } from "
 import { studiesNamed } from "../arms.ts";
 import { filterOn, readCells } from "../queries/cells.ts";
 import { accepted, conditionsOf, readSettings } from "../queries/conditions.ts";
-import { timings, untimedAs } from "../queries/measures.ts";
+import { endings, untimedAs } from "../queries/measures.ts";
 import { type Scope, scopeOf } from "../scope.ts";
 import { dimensionNames, inclusions, type Question } from "../selection.ts";
 import { between, countOf, merged, sizeOf } from "../statistics/histogram.ts";
@@ -116,7 +116,8 @@ async function failureCauses(scope: Scope): Promise<Map<string, number>> {
   return causes;
 }
 
-export async function funnel(store: Store, question: Question): Promise<View<FunnelRow>> {
+/** Without `withCauses` there is no stage of failures, which alone has no roll-up. */
+export async function funnel(store: Store, question: Question, withCauses = true): Promise<View<FunnelRow>> {
   const scope = await scopeOf(store, question);
   // Only a collector sees requests and only an endpoint sees attempts, and neither knows the viewer.
   const served = scope.source !== null && scope.source !== "imported" && !question.table;
@@ -125,9 +126,9 @@ export async function funnel(store: Store, question: Question): Promise<View<Fun
   );
   const [impressions, probeCells, away, causes] = await Promise.all([
     impressionCounts(scope),
-    readCells(scope, timings(question), []),
+    readCells(scope, endings(question), []),
     served && !aboutViewers ? turnedAway(scope) : [],
-    served ? failureCauses(scope) : new Map<string, number>(),
+    served && withCauses ? failureCauses(scope) : new Map<string, number>(),
   ]);
   const wanted = filterOn(question, ["suite"]);
   const probes = merged(probeCells.filter(({ key }) => wanted(key)).map(({ histogram }) => histogram));

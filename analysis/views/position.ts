@@ -1,13 +1,13 @@
 import type { Store } from "../../store/store.ts";
-import { pairingOf } from "../arms.ts";
+import { type Pairing, pairingOf } from "../arms.ts";
 import { gather } from "../gather.ts";
 import { groupCells } from "../groups.ts";
 import { readCells } from "../queries/cells.ts";
-import { completePairsOf, labelled } from "../queries/measures.ts";
+import { LOWEST_PAIR, placedPairsOf } from "../queries/measures.ts";
 import { mergedCells } from "../queries/scan.ts";
 import { scopeOf } from "../scope.ts";
 import type { Question } from "../selection.ts";
-import { mapped, merged, sizeOf } from "../statistics/histogram.ts";
+import { between, mapped, merged, sizeOf } from "../statistics/histogram.ts";
 import { differenceOf } from "../statistics/paired.ts";
 import { grainOf, quantile } from "../statistics/quantiles.ts";
 import { type Grouped, toMs, type View } from "../view.ts";
@@ -26,19 +26,24 @@ export interface PositionRow extends Grouped, Ends<"ci" | "adjusted"> {
   matters: boolean;
 }
 
-/** Uses the A/A pair if there is one, since it has the least noise. */
-export async function position(store: Store, question: Question): Promise<View<PositionRow>> {
+/** The A/A pair if there is one, since it has the least noise. */
+export const placedArms = (question: Question, pairing: Pairing): { a?: string; b?: string } =>
+  (!question.b && pairing.studies[0]?.control) || pairing;
+
+export async function position(
+  store: Store,
+  question: Question,
+  pairs = (a: string, b: string) => placedPairsOf(question, a, b),
+): Promise<View<PositionRow>> {
   const scope = await scopeOf(store, question);
   const pairing = await pairingOf(scope);
   const { studies, arms, margin } = pairing;
-  const { a = "", b = "" } = (!question.b && studies[0]?.control) || pairing;
+  const { a = "", b = "" } = placedArms(question, pairing);
   const { by = [] } = question;
-  const placed = labelled(
-    completePairsOf(question, a, b),
-    "position",
-    "ifNull(toInt16(probe.position[b_place]), -1)",
-  );
-  const cells = b ? (await readCells(scope, placed, by)).filter(({ key }) => key.position !== "-1") : [];
+  const all = b ? await readCells(scope, pairs(a, b), by) : [];
+  const cells = all
+    .map(({ key, histogram }) => ({ key, histogram: between(histogram, LOWEST_PAIR) }))
+    .filter(({ key, histogram }) => key.suite === b && key.position !== "-1" && sizeOf(histogram) > 0);
   const { keys, groups } = groupCells(cells, {
     question,
     by,

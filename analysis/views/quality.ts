@@ -1,12 +1,15 @@
 /** The checks that say whether the results can be believed. */
 import type { Store } from "../../store/store.ts";
+import { pairingOf } from "../arms.ts";
+import { placedPairsOf, placedPairsWithBaseline } from "../queries/measures.ts";
+import { scopeOf } from "../scope.ts";
 import type { Question } from "../selection.ts";
 import type { View } from "../view.ts";
 import { count, percent, plural, signed } from "../wording.ts";
 import type { DifferenceRow } from "./difference-rows.ts";
 import { aa, differences } from "./differences.ts";
 import { type FunnelRow, funnel } from "./funnel.ts";
-import { type PositionRow, position } from "./position.ts";
+import { type PositionRow, placedArms, position } from "./position.ts";
 
 export interface QualityRow {
   check: string;
@@ -97,11 +100,15 @@ function lossFindings(rows: FunnelRow[]): [string, Finding][] {
 
 export async function quality(store: Store, question: Question): Promise<View<QualityRow>> {
   const overall = { ...question, by: [], b: undefined };
+  const pairing = await pairingOf(await scopeOf(store, overall));
+  // No check needs percents, and where the baseline is the control, one scan serves all three checks of pairs.
+  const shared = (a: string) => placedPairsWithBaseline(overall, a, placedArms(overall, pairing).b ?? "");
+  const pairs = (a: string, b: string) => (a === pairing.a ? shared(a) : placedPairsOf(overall, a, b));
   const [losses, control, places, all] = await Promise.all([
-    funnel(store, overall),
-    aa(store, overall),
-    position(store, overall),
-    differences(store, overall),
+    funnel(store, overall, false),
+    aa(store, overall, pairs),
+    position(store, overall, pairs),
+    differences(store, overall, shared),
   ]);
   const findings: [string, Finding][] = [
     ["A/A", aaFinding(control)],

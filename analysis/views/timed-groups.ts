@@ -19,7 +19,7 @@ export async function timedGroups(
   const { question } = scope;
   const { measure = timings(question), keep = [], daily, warm } = options;
   const by = question.by ?? usualBy;
-  const all = await readCells(scope, measure, daily ? [...by, "day"] : by);
+  const all = await readCells(scope, measure, daily ? [...by, "day"] : by, { broad: true });
   const wanted = filterOn(question, ["suite"]);
   const cells = all.filter(({ key }) => wanted(key) && !(warm && key.cold === "true"));
   const studies = studiesNamed(scope, [...new Set(all.map(({ key }) => key.study))]);

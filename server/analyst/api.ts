@@ -34,7 +34,7 @@ export const apiRoutes =
     app.get("/api/views", () => viewNames.map((name) => ({ name, summary: viewSummaries[name] })));
 
     app.get<{ Querystring: Querystring }>("/api/choices", (request) =>
-      choices(store, read(request.query).question),
+      choices(store.until(request.signal), read(request.query).question),
     );
 
     app.get<{ Params: { file: string }; Querystring: Querystring }>(
@@ -45,7 +45,7 @@ export const apiRoutes =
         const format = formats.find((known) => known === ending);
         if (!name || (ending !== undefined && ending !== "vl.json" && !format)) return reply.callNotFound();
         const { look, question } = read(request.query);
-        const view = await views[name](store, question);
+        const view = await views[name](store.until(request.signal), question);
         if (!format) return ending ? figureOf(view, look) : view;
         return reply
           .type(mediaTypes[format])

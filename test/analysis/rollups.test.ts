@@ -13,7 +13,7 @@ import { startClickHouse } from "../clickhouse.ts";
 import { scratchFolder } from "../scratch.ts";
 import { fields, impression, probe } from "./made-rows.ts";
 
-const world = { study: loadStudy("default"), impressions: MIN_ROLLED_ROWS + 1000, days: 3 };
+const world = { study: loadStudy("default"), impressions: 1.6 * MIN_ROLLED_ROWS, days: 3 };
 const store = await openStore(scratchFolder());
 after(() => store.close());
 await generateSynthetic(store, world);
@@ -21,8 +21,10 @@ await generateSynthetic(store, world);
 /** Stands for another process: it remembers nothing. */
 const fresh = (of = store) => new Store(of.layout);
 const rolledUp = async (of = store) => (await of.query("SELECT count() AS n FROM rollups"))[0].n;
-/** A filter that keeps everything, and that no roll-up can serve. */
-const unrolled = { device: ["desktop", "mobile", "tablet"] };
+// A view of another table never uses roll-ups.
+await store.command("CREATE TABLE copy AS impressions");
+await store.command("INSERT INTO copy SELECT * FROM impressions");
+const unrolled = { source: "synthetic", table: "copy" };
 
 async function assertExact(question = {}, where = "true") {
   const source = question.source ?? "synthetic";
@@ -43,13 +45,17 @@ async function assertExact(question = {}, where = "true") {
 
 test("roll-ups give the exact percentiles, when built by two readers at once and when read back", async () => {
   await Promise.all([assertExact(), assertExact()]);
-  assert((await rolledUp()) >= 4);
+  assert((await rolledUp()) >= 2);
   await assertExact(
     { browser: ["firefox", "Safari"], os: ["macOS"] },
     "browser IN ('Firefox', 'Safari') AND os = 'macOS'",
   );
   await assertExact({ from: "2026-09-02" }, "hour >= '2026-09-02'");
   await assertExact({ country: ["de"] }, "country = 'DE'");
+  await assertExact(
+    { country: ["us"], os: ["iOS"], to: "2026-09-02" },
+    "country = 'US' AND os = 'iOS' AND hour < '2026-09-03'",
+  );
 });
 
 test("a current roll-up is read in place of the rows", async () => {
@@ -65,6 +71,7 @@ test("a current roll-up is read in place of the rows", async () => {
 });
 
 test("every view agrees with a scan, `compare` with `differences`, and estimates with the known truth", async () => {
+  let turn = 0;
   for (const name of [
     "cdf",
     "over-time",
@@ -73,9 +80,11 @@ test("every view agrees with a scan, `compare` with `differences`, and estimates
     "differences",
     "first-contact",
     "position",
+    "quality",
   ]) {
+    const asked = { by: [["os"], [], ["device"]][turn++ % 3], every: "day", browser: ["Chrome", "Safari"] };
     const [rolled, scanned] = await Promise.all(
-      [{}, unrolled].map((filter) => views[name](fresh(), { by: ["os"], ...filter })),
+      [{}, unrolled].map((more) => views[name](fresh(), { ...asked, ...more })),
     );
     assert(rolled.rows.length > 0);
     assert.deepEqual(rolled.rows, scanned.rows, name);
@@ -105,6 +114,32 @@ test("every view agrees with a scan, `compare` with `differences`, and estimates
     await views.compare(store, { b: "tls13-mlkem", browser_engine: ["Blink"], device: ["desktop"] })
   ).rows;
   assert(hybrid.ci_low <= 0.4 && hybrid.ci_high >= 0.4 && hybrid.ci_low > 0, hybrid.sentence);
+});
+
+test("the quality checks, which share one scan, say what the views say, whatever the baseline", async () => {
+  const [{ sentence }] = (await views.aa(store, {})).rows;
+  const checks = async (question) =>
+    Object.fromEntries(fields(await views.quality(store, question), "check", "message"));
+  const [usual, other] = [await checks({}), await checks({ a: "tls13-mlkem" })];
+  assert(usual["A/A"].endsWith(sentence));
+  assert.deepEqual([other["A/A"], other.Position], [usual["A/A"], usual.Position]);
+});
+
+test("thousands of groups are as exact as a few", async () => {
+  const by = ["country", "campaign", "rtt_band", "os"];
+  const [many, few] = await Promise.all(
+    [{}, { country: ["DE"] }].map(async (filter) => {
+      const view = await views.differences(store, { by, ...filter });
+      return [
+        view.rows.length,
+        fields(view, "country", "group", "suite", "n", "median_diff", "median_percent").filter(
+          ([country]) => country === "DE",
+        ),
+      ];
+    }),
+  );
+  assert(many[0] > 2000 && few[0] < 2000, `${many[0]} and ${few[0]}`);
+  assert.deepEqual(many[1], few[1]);
 });
 
 test("a two-shard cluster gives the same answers", async (t) => {
@@ -138,8 +173,13 @@ test("no change to the rows leaves a stale answer", async () => {
     () => store.command("DELETE FROM impressions WHERE browser = 'Opera' AND hour < '2026-09-03'"),
     () => insertImpressions(store, [{ ...withTiming(30), hour: Date.parse("2026-08-30") / 1000 }]),
     () => store.command("ALTER TABLE impressions DROP PARTITION ID '3-20260830'"),
+    // A rare viewer, who is not among the rows that name the common groups.
+    () =>
+      insertImpressions(store, [
+        { ...withTiming(40), browser: "Lynx", hour: Date.parse("2026-09-03") / 1000 },
+      ]),
     // As after a crash part-way through a refresh.
-    () => store.command("DELETE FROM rollups WHERE span IN ('earlier', '2026-09-02')"),
+    () => store.command("DELETE FROM rollups WHERE span = '2026-09-01/2026-09-02'"),
   ]) {
     await change();
     await assertExact();

@@ -9,6 +9,7 @@ import { insertImpressions } from "../../store/impressions.ts";
 import { openStore } from "../../store/open.ts";
 import { impression, probe, times } from "../analysis/made-rows.ts";
 import { scratchFolder } from "../scratch.ts";
+import { waitFor } from "../wait-for.ts";
 
 const dataFolder = scratchFolder();
 const store = await openStore(dataFolder);
@@ -89,4 +90,31 @@ test("a figure downloads in each format, and a bad question is a 400 that names 
   assert.match((await refused.json()).error, /"brwoser" is not one of: .*browser/);
   assert.equal(await statusOf("/api/views/constructor"), 404);
   assert.equal(await statusOf("/api/views/percentiles.exe"), 404);
+});
+
+test("an abandoned request stops its query, and a request that shared the work takes it over", async (t) => {
+  const [node] = store.layout.nodes;
+  const { run } = node;
+  const endless = "SELECT sleepEachRow(0.05) FROM system.numbers SETTINGS max_block_size = 1";
+  const seen = { scans: 0, scopes: 0 };
+  t.mock.method(node, "run", async (statement) => {
+    const isFirstScan = statement.format === "Native" && ++seen.scans === 1;
+    const answer = await run(isFirstScan ? { ...statement, sql: endless } : statement);
+    if (statement.sql.includes("FROM revisions")) seen.scopes++;
+    return answer;
+  });
+  const running = async () =>
+    (await store.query("SELECT 1 FROM system.processes WHERE startsWith(query, 'SELECT sleepEachRow')"))
+      .length;
+
+  const path = "/api/views/support?country=unknown";
+  const leaving = new AbortController();
+  const left = assert.rejects(fetch(server.url + path, { headers: bearer, signal: leaving.signal }));
+  await waitFor("the first request's scan", running);
+  const staying = ask(path);
+  await waitFor("the second request", () => seen.scopes === 2);
+  leaving.abort();
+  await left;
+  assert.equal((await (await staying).json()).rows[0].attempted, 14);
+  await waitFor("the abandoned scan to end", async () => !(await running()));
 });

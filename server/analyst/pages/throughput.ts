@@ -14,10 +14,10 @@ export const throughputRoutes: PageRoutes = async (app, { store }) => {
     return { runs, costs };
   });
 
-  app.get<Query>("/api/server-cost/beside-latency", async ({ query }) => {
+  app.get<Query>("/api/server-cost/beside-latency", async ({ query, signal }) => {
     const question = { by: [], ...readQuestion(query) };
     const [latency, studies] = await Promise.all([
-      percentiles(store, question),
+      percentiles(store.until(signal), question),
       scopeOf(store, question).then(selectedStudies),
     ]);
     const costs = await serverCosts(
