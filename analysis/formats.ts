@@ -30,11 +30,12 @@ export async function formatView(
   view: View<object>,
   format: Format,
   look: Look = {},
+  terminalWidth?: number,
 ): Promise<string | Buffer> {
   // A file of rows has no caption, so each row names its source.
   const rows = () =>
     view.rows.map((row) => ({ ...row, source: view.source, interim: view.interim !== null }));
-  if (format === "table") return toText(view);
+  if (format === "table") return toText(view, terminalWidth);
   if (format === "json") return toJson(rows());
   if (format === "csv") return toCsv(rows());
   return format === "html" ? htmlOf([view], look) : drawAs(figureOf(view, look), format, look);

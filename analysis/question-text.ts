@@ -20,7 +20,17 @@ interface Field {
 }
 
 const plain = (word: string) => word.trim().toLowerCase().replaceAll("_", "-");
-const words = (text: string) => [...new Set(text.split(",").map((word) => word.trim()))].filter(Boolean);
+
+/** The values of a list. One that holds a comma is in double quotes, as in CSV. */
+export function readList(text: string): string[] {
+  const values = [...text.matchAll(/\s*"((?:[^"]|"")*)"\s*(?=,|$)|[^,]+/g)].map(
+    ([value, quoted]) => quoted?.replaceAll('""', '"') ?? value.trim(),
+  );
+  return [...new Set(values)].filter(Boolean);
+}
+
+export const writeList = (values: readonly string[]): string =>
+  values.map((value) => (/[,"]/.test(value) ? `"${value.replaceAll('"', '""')}"` : value)).join();
 
 export function oneOf<Choice extends string>(choices: readonly Choice[], word: string): Choice {
   const match = choices.find((choice) => plain(choice) === plain(word));
@@ -32,7 +42,7 @@ export function oneOf<Choice extends string>(choices: readonly Choice[], word: s
 const someOf =
   (choices: readonly string[], shorthand: Record<string, readonly string[]> = {}) =>
   (text: string) => {
-    const chosen = words(text).map((word) => oneOf([...choices, ...Object.keys(shorthand)], word));
+    const chosen = readList(text).map((word) => oneOf([...choices, ...Object.keys(shorthand)], word));
     return [...new Set(chosen.flatMap((word) => shorthand[word] ?? word))];
   };
 
@@ -52,7 +62,7 @@ export const amount = (min: number, max: number) => (text: string) => {
   throw new QuestionError(`"${text}" is not a number from ${min} to ${max}.`);
 };
 
-const filter = (what: string): Field => ({ value: "list", help: `keep only these: ${what}`, read: words });
+const filter = (what: string): Field => ({ value: "list", help: `keep only these: ${what}`, read: readList });
 
 export const selectionFields = {
   source: {
@@ -66,8 +76,9 @@ export const selectionFields = {
     keyof typeof dimensions,
     Field
   >),
+  browser_version: filter('versions, such as "Chrome 120"'),
   rtt_band: { ...filter(`round trips of ${rttBands.join(", ")} ms`), read: someOf([...rttBands, "unknown"]) },
-  day: { ...filter("days"), read: (text) => words(text).map(day) },
+  day: { ...filter("days"), read: (text) => readList(text).map(day) },
   suite: filter("arms"),
   include: {
     value: "list",
@@ -132,6 +143,16 @@ export function readQuestion(texts: Record<string, string | string[] | undefined
   }
   if (question.from && question.to && question.from > question.to) {
     throw new QuestionError(`The first day, ${question.from}, is after the last, ${question.to}. Swap them.`);
+  }
+  const bare = question.browser_version?.find((version) => /^\d+$/.test(version));
+  if (bare && !question.browser?.length) {
+    throw new QuestionError(
+      `Browsers share version numbers. Name one, as in "Chrome ${bare}", or filter by browser too.`,
+    );
+  }
+  // A version is a group only within its browser.
+  if (question.by?.includes("browser_version") && !question.by.includes("browser")) {
+    question.by.splice(question.by.indexOf("browser_version"), 0, "browser");
   }
   return question;
 }

@@ -1,5 +1,5 @@
 /** A view for people to read: a few rounded columns, and its sentences. CSV and JSON keep every field. */
-import { printable, toTable } from "./tables.ts";
+import { printable, toTable, wrapped } from "./tables.ts";
 import type { Value, View, ViewName } from "./view.ts";
 import type { BudgetRow } from "./views/budget.ts";
 import type { ComparisonRow } from "./views/compare.ts";
@@ -57,7 +57,7 @@ function comparison(row: ComparisonRow): Line[] {
     line("slowed by over half a round trip", row.slowed_share, row.slowed_low, row.slowed_high, percent),
     line(`only ${row.baseline} finished`, row.only_a, null, null, count),
     line(`only ${row.suite} finished`, row.only_b, null, null, count),
-  ];
+  ].filter(({ value }) => value !== null);
 }
 
 const columns: Record<ViewName, (row: never) => Line | Line[]> = {
@@ -134,8 +134,14 @@ export const sentencesOf = (view: View<object>): string[] =>
 
 const COUNTS: ViewName[] = ["support", "round-trips", "funnel", "quality", "budget", "filters"];
 
-export function toText(view: View<object>): string {
-  const heading = `${printable(view.title)}${COUNTS.includes(view.name) ? "" : ", in ms"}\n${view.caption}\n`;
-  const sentences = sentencesOf(view).map((sentence) => `${sentence}\n`);
-  return [heading, toTable(readableRows(view)), sentences.join("")].filter(Boolean).join("\n");
+/** With the `width` of a terminal, sentences and the last column are wrapped to it. */
+export function toText(view: View<object>, width?: number): string {
+  const lines = (texts: string[]) =>
+    texts.flatMap((text) => wrapped(text, width).map((line) => `${line}\n`)).join("");
+  const heading = lines([
+    `${printable(view.title)}${COUNTS.includes(view.name) ? "" : ", in ms"}`,
+    view.caption,
+  ]);
+  const table = toTable(readableRows(view), undefined, width);
+  return [heading, table, lines(sentencesOf(view))].filter(Boolean).join("\n");
 }

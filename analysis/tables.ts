@@ -12,18 +12,29 @@ export const isNumeric = (text: string): boolean => /^[-+<>]?[\d.,]*%?$/.test(te
 
 export const toJson = (rows: readonly object[]): string => `${JSON.stringify(rows, null, 2)}\n`;
 
-/** Aligned columns, with numbers to the right. A missing value is a dash. */
-export function toTable(rows: readonly object[], fields = fieldsOf(rows)): string {
+/** Breaks text between words, into lines of up to `width` characters. */
+export const wrapped = (text: string, width?: number): string[] =>
+  (width && text.match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, "gu"))) || [text];
+
+const GAP = "  ";
+const NARROWEST_WRAP = 24;
+
+/** Aligned columns, with numbers to the right. A missing value is a dash. The last column wraps to fit `width`. */
+export function toTable(rows: readonly object[], fields = fieldsOf(rows), width?: number): string {
   if (fields.length === 0) return "";
-  const columns = fields.map((field) => {
+  let indent = 0;
+  const columns = fields.map((field, place) => {
     const cells = rows.map((row) => cellOf(row, field));
     const texts = [field, ...cells.map((cell) => (cell === null ? "-" : textOf(cell)))].map(printable);
-    const width = texts.reduce((widest, text) => Math.max(widest, text.length), 0);
+    const widest = texts.reduce((most, text) => Math.max(most, text.length), 0);
+    const room = width && place === fields.length - 1 ? Math.max(NARROWEST_WRAP, width - indent) : widest;
     const numeric = texts.slice(1).every(isNumeric);
-    texts.splice(1, 0, "─".repeat(width));
-    return texts.map((text) => (numeric ? text.padStart(width) : text.padEnd(width)));
+    texts.splice(1, 0, "─".repeat(Math.min(widest, room)));
+    if (widest > room) return texts.map((text) => wrapped(text, room).join(`\n${" ".repeat(indent)}`));
+    indent += widest + GAP.length;
+    return texts.map((text) => (numeric ? text.padStart(widest) : text.padEnd(widest)));
   });
-  const line = (index: number) => columns.map((column) => column[index]).join("  ");
+  const line = (index: number) => columns.map((column) => column[index]).join(GAP);
   return Array.from({ length: rows.length + 2 }, (_, index) => `${line(index).trimEnd()}\n`).join("");
 }
 

@@ -61,7 +61,9 @@ export async function showViews(command: Command, names: ViewName[], more: Quest
   const [first] = answers;
   const look = { theme, width };
   await writeResult(
-    first && format !== "html" ? await formatView(first, format, look) : await htmlOf(answers, look),
+    first && format !== "html"
+      ? await formatView(first, format, look, out ? undefined : process.stdout.columns)
+      : await htmlOf(answers, look),
     out,
   );
   for (const warning of first?.name === "quality" && first.rows.length > 0 ? [] : (first?.warnings ?? [])) {

@@ -1,5 +1,5 @@
 /** Everything that the analyst has chosen is in the address, so a link shows the same view to a colleague. */
-import { selectionFields } from "../question-text.ts";
+import { readList, selectionFields } from "../question-text.ts";
 import { redraw } from "./redraw.ts";
 
 /** An empty or missing value removes its field. */
@@ -7,7 +7,7 @@ export type Fields = Record<string, string | null | undefined>;
 
 export const param = (name: string): string => new URLSearchParams(location.search).getAll(name).join(",");
 
-export const paramList = (name: string): string[] => param(name).split(",").filter(Boolean);
+export const paramList = (name: string): string[] => readList(param(name));
 
 export const params = (...names: string[]): Fields =>
   Object.fromEntries(names.map((name) => [name, param(name)]));

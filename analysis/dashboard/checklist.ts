@@ -1,6 +1,7 @@
 import { html, nothing } from "lit-html";
 import { Directive, directive } from "lit-html/directive.js";
 import { live } from "lit-html/directives/live.js";
+import { writeList } from "../question-text.ts";
 import { count } from "../wording.ts";
 import { choose, type Fields, paramList } from "./address.ts";
 import { redraw } from "./redraw.ts";
@@ -35,7 +36,7 @@ class Checklist extends Directive {
     const items = [...new Set([...list.items, ...chosen])];
     const toggle = (item: Item) => {
       const next = items.filter((each) => chosen.includes(each) !== (each === item));
-      choose({ ...list.resets, [list.name]: next.map(({ value }) => value).join(",") });
+      choose({ ...list.resets, [list.name]: writeList(next.map(({ value }) => value)) });
     };
     const search = (event: Event) => {
       this.#search = (event.target as HTMLInputElement).value.trim().toLowerCase();

@@ -1,6 +1,7 @@
 /** A difference in plain words. */
 import { MIN_RTT_MS } from "../queries/measures.ts";
 import { MIN_PAIRS } from "../statistics/paired.ts";
+import { MIN_MEAN_PAIRS } from "../statistics/winsorised.ts";
 import { count, percent, plural, range, signed } from "../wording.ts";
 import type { DifferenceRow } from "./difference-rows.ts";
 
@@ -12,11 +13,43 @@ const differs = ({ verdict }: Row) => verdict === "slower" || verdict === "faste
 export const decidedByMean = (row: Row): boolean =>
   differs(row) && (row.adjusted_low ?? 0) * (row.adjusted_high ?? 0) <= 0;
 
+/** One arm's excess of failures is worth a sentence from this share of impressions. */
+const NOTABLE_FAILURES = 0.02;
+
+/** The viewers who are in no pair because one arm failed for them. */
+function unfinished(row: Row, baseline: string): string[] {
+  const all = row.n + row.only_a + row.only_b;
+  if (Math.abs(row.only_a - row.only_b) <= NOTABLE_FAILURES * all) return [];
+  const [arm, failed, timedOut] =
+    row.only_a > row.only_b
+      ? [row.label, row.only_a, row.timed_out_b]
+      : [baseline, row.only_b, row.timed_out_a];
+  const how = timedOut === 0 ? "was refused" : timedOut === failed ? "timed out" : "was refused or timed out";
+  return failed === all && all > 1
+    ? [`${arm} ${how} in all ${count(all)} impressions.`]
+    : [
+        `${arm} alone ${how} in ${count(failed)} of ${plural(all, "impression")}, which the differences leave out.`,
+      ];
+}
+
+/** An interval within the margin looks like equivalence, so this says what else that takes. */
+function whyNotEquivalent({ margin, ...row }: Row): string[] {
+  const within = (low: number | null, high: number | null) => Math.max(-(low ?? 0), high ?? 0) <= margin;
+  if (!within(row.ci_low, row.ci_high)) return [];
+  const lead = `The median is within ${margin} ms, but`;
+  if (row.mean_low === null)
+    return [`${lead} equivalence also needs the mean, which takes ${MIN_MEAN_PAIRS} pairs.`];
+  return within(row.mean_low, row.mean_high)
+    ? [`${lead} allowing for ${row.comparisons} comparisons widens the intervals past that.`]
+    : [`${lead} the winsorised mean may not be: its interval is ${range(row.mean_low, row.mean_high)}.`];
+}
+
 export function sentenceOf(row: Row, baseline: string): string {
   const { label, margin, median_diff: median, mean_diff: mean, ci_low: low, ci_high: high } = row;
   const lead = row.group === "Everyone" ? "" : `${row.group}: `;
   if (median === null || mean === null || low === null || high === null) {
-    return `${lead}Too few pairs to compare ${label} with ${baseline}: ${count(row.n)}, where ${MIN_PAIRS} are needed.`;
+    const few = `Too few pairs to compare ${label} with ${baseline}: ${count(row.n)}, where ${MIN_PAIRS} are needed.`;
+    return lead + [...unfinished(row, baseline), few].join(" ");
   }
   const relation = {
     slower: "is slower than",
@@ -51,5 +84,7 @@ export function sentenceOf(row: Row, baseline: string): string {
   if (row.verdict === "inconclusive" && row.comparisons > 1 && low * high > 0) {
     parts.push(`Among ${row.comparisons} comparisons, that may be chance.`);
   }
+  if (row.verdict === "inconclusive") parts.push(...whyNotEquivalent(row));
+  parts.push(...unfinished(row, baseline));
   return parts.join(" ") + (row.interim ? " (Interim.)" : "");
 }

@@ -1,7 +1,8 @@
 /** What surrounds every view's rows: the caption, the interim label, and the reason for an empty answer. */
 import { exclusions } from "../../study/rows.ts";
 import type { Study } from "../../study/study.ts";
-import { readCells } from "../queries/cells.ts";
+import { distinct } from "../arms.ts";
+import { filterOn, readCells } from "../queries/cells.ts";
 import { completePairsOf, impressionsByExclusion } from "../queries/measures.ts";
 import { mergedCells } from "../queries/scan.ts";
 import type { Scope } from "../scope.ts";
@@ -15,7 +16,9 @@ export const metricNames: Record<Metric, string> = { tls: "TLS handshake", conne
 
 /** How many impressions each exclusion leaves out, and how many are kept. */
 export async function impressionCounts(scope: Scope) {
-  const cells = await readCells(scope, impressionsByExclusion(scope.question.include), [], [...exclusions]);
+  const cells = await readCells(scope, impressionsByExclusion(scope.question.include), [], {
+    include: [...exclusions],
+  });
   const reasons = mergedCells(cells);
   return {
     studies: cells.map(({ key }) => key.study),
@@ -44,7 +47,19 @@ export async function interimOf(scope: Scope, studies: Study[]): Promise<View["i
   return null;
 }
 
-function captionOf({ question, source }: Scope, studies: Study[], interim: boolean): string {
+/** The lab's WebKit sends Safari's user agent, and a reader must not take what it refuses for what Safari does. */
+async function holdsLabSafari(scope: Scope): Promise<boolean> {
+  const { source, question } = scope;
+  if (source !== "lab" || question.table) return false;
+  const wanted = filterOn(question, ["browser", "browser_engine"]);
+  return (
+    wanted({ browser: "Safari", browser_engine: "WebKit" }) &&
+    (await distinct(scope, "browser")).includes("Safari")
+  );
+}
+
+async function captionOf(scope: Scope, studies: Study[], interim: boolean): Promise<string> {
+  const { question, source } = scope;
   const { from, to, include, pool } = question;
   const names = new Set(studies.map(({ name }) => name));
   const parts = [
@@ -57,6 +72,7 @@ function captionOf({ question, source }: Scope, studies: Study[], interim: boole
     (from || to) && `Days: ${from ?? "first"} to ${to ?? "last"}`,
     include?.length && `Including: ${include.join(", ")}`,
     pool?.length && `Pooled over: ${pool.join(", ")}`,
+    (await holdsLabSafari(scope)) && "Safari is WebKitGTK here, with another TLS stack",
   ];
   return printable(parts.filter(Boolean).join(" · "));
 }
@@ -107,7 +123,7 @@ export async function framed<Row extends object>(
     name,
     title,
     source: scope.source,
-    caption: captionOf(scope, studies, interim !== null),
+    caption: await captionOf(scope, studies, interim !== null),
     metric: scope.question.metric ?? "tls",
     arms: arms.filter(({ id }) => shown.has(id)),
     keys,

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { questionFields, readQuestion } from "../../analysis/question-text.ts";
+import { questionFields, readList, readQuestion, writeList } from "../../analysis/question-text.ts";
 import { QuestionError } from "../../analysis/selection.ts";
 
 test("a question is read as people type it", () => {
@@ -16,13 +16,25 @@ test("a question is read as people type it", () => {
     }),
     {
       source: "lab",
-      by: ["os", "browser_version"],
+      by: ["os", "browser", "browser_version"],
       browser: ["Chrome", "Edge"],
       from: "2026-09-01",
       billed: 1_200_000,
     },
   );
   assert.deepEqual(readQuestion({ by: "none" }), { by: [] });
+  assert.deepEqual(readQuestion({ campaign: ['"a, b" , 5" disk', "c"] }).campaign, ["a, b", '5" disk', "c"]);
+});
+
+test("any values survive being written as a list", () => {
+  const value = fc
+    .string({ unit: fc.constantFrom(...'ab ,"') })
+    .map((text) => text.trim())
+    .filter(Boolean);
+  fc.assert(
+    fc.property(fc.uniqueArray(value), (values) => assert.deepEqual(readList(writeList(values)), values)),
+    { seed: 1 },
+  );
 });
 
 test("what is wrong or ambiguous is refused, with the cure", () => {
@@ -32,6 +44,7 @@ test("what is wrong or ambiguous is refused, with the cure", () => {
     [{ from: "2026-09-02", to: "2026-09-01" }, /Swap/],
     [{ cpm: "2,5" }, /not a number/],
     [{ cpm: "0,500" }, /not a number/],
+    [{ browser_version: "120" }, /"Chrome 120"/],
     [{ by: "colour" }, /not one of: .*browser/],
     [{ table: "system.users" }, /"table" is not one of/],
   ]) {

@@ -1,6 +1,7 @@
 // The rules of measurement, on rows small enough to work out by hand. Each test has its own study.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { toText } from "../../analysis/reading.ts";
 import { views } from "../../analysis/views.ts";
 import { insertImpressions } from "../../store/impressions.ts";
 import { openStore } from "../../store/open.ts";
@@ -103,14 +104,20 @@ test("filters take any letter case, and text stays text", async () => {
   const ask = await given([
     pair("filters", 10, 10, { country: "DE", rtt: 24.9, browser_version: 155 }),
     pair("filters", 20, 20, { campaign: odd, rtt: 25, hour: Date.parse("2026-09-02T23:00Z") / 1000 }),
-    pair("filters", 40, 40, { browser: "Édge", rtt: null, hour: Date.parse("2026-09-03") / 1000 }),
+    pair("filters", 40, 40, {
+      browser: "Édge",
+      browser_version: 155,
+      rtt: null,
+      hour: Date.parse("2026-09-03") / 1000,
+    }),
   ]);
   for (const [question, median] of [
     [{ country: ["de"] }, 10],
     [{ country: ["Unknown"] }, 30],
     [{ campaign: [odd] }, 20],
     [{ browser: ["éDGE"] }, 40],
-    [{ browser_version: ["155"] }, 10],
+    [{ browser_version: ["chrome 155"] }, 10],
+    [{ browser: ["Édge"], browser_version: ["155"] }, 40],
     [{ rtt_band: ["25-50"] }, 20],
     [{ rtt_band: ["unknown"] }, 40],
     [{ from: "2026-09-02", to: "2026-09-02" }, 20],
@@ -170,6 +177,26 @@ test("too few pairs give no interval, and say so", async () => {
     [42, null, null, null, "inconclusive"],
   );
   assert.match(row.sentence, /Too few pairs/);
+});
+
+test("a sentence says who could not finish, and what equivalence still lacks", async () => {
+  const ask = await given([
+    ...times(20, (index) => pair("said", 50, index % 2 ? 50.1 : 49.9)),
+    ...times(10, () => pair("said", 50, "refused", { browser: "Safari" })),
+  ]);
+  const [everyone] = (await ask("compare", { a: A, b: B })).rows;
+  assert.match(
+    everyone.sentence,
+    /within 1 ms, but equivalence also needs the mean.* refused in 10 of 30 impressions/,
+  );
+  const text = toText(await ask("compare", { a: A, b: B, browser: ["Safari"] }));
+  assert.match(text, /was refused in all 10 impressions/);
+  assert.doesNotMatch(text, /median/);
+  const lines = toText(await ask("quality"), 60).split("\n");
+  assert.deepEqual(
+    lines.filter((line) => line.length > 60),
+    [],
+  );
 });
 
 test("time-outs that would change the verdict are warned of", async () => {
@@ -306,4 +333,11 @@ test("several sources need a choice, and imported data needs no study, position 
   assert.deepEqual(fields(view, "baseline", "suite", "median_diff", "slowed_share"), [
     ["mine", "yours", 13.5, null],
   ]);
+});
+
+test("a caption says that the lab's Safari is not Safari", async () => {
+  await given([pair("lab", 1, 2, { source: "lab", browser: "Safari" })]);
+  const caption = async (question) => (await views.support(store, { source: "lab", ...question })).caption;
+  assert.match(await caption(), /Safari is WebKitGTK/);
+  assert.doesNotMatch(await caption({ browser: ["Chrome"] }), /WebKitGTK/);
 });

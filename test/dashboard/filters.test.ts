@@ -54,7 +54,7 @@ test("each filter goes into the address and narrows the numbers; reloading and g
   await tick("Browser", "Chrome", { browser: ["Chrome"] });
   await tick("OS", "Windows", { os: ["Windows"] });
   const { rows } = await views.percentiles(store, { ...question, by: ["browser_version"] });
-  const version = rows.at(-1).browser_version;
+  const version = `Chrome ${rows.at(-1).browser_version}`;
   await tick("Version", new RegExp(`^${version} `), { browser_version: [version] });
   await tick("Country", "United States", { country: ["US"] });
   await tick("Round trip", "25-50 ms", { rtt_band: ["25-50"] });
