@@ -3,6 +3,7 @@ import { hash, timingSafeEqual } from "node:crypto";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Route } from "../store/tallies.ts";
 import type { Plan } from "../study/wire.ts";
+import { gather } from "./gather.ts";
 import type { Intake } from "./intake.ts";
 import { parseBeacon, parsePlanRequest, parseReport } from "./messages.ts";
 import { type Result, type Results, statusOf } from "./results.ts";
@@ -31,8 +32,8 @@ export function buildPublicApp(parts: PublicParts): FastifyInstance {
   });
   app.register(async (scope) => {
     scope.removeAllContentTypeParsers();
-    scope.addContentTypeParser(["text/plain", "*"], { parseAs: "buffer" }, (_request, body, done) =>
-      done(null, body.toString()),
+    scope.addContentTypeParser(["text/plain", "*"], { parseAs: "string" }, (_request, body, done) =>
+      done(null, body),
     );
     viewerRoutes(scope, parts);
     reportRoute(scope, parts);
@@ -51,6 +52,16 @@ function viewerRoutes(app: FastifyInstance, { intake, results, say, reportSecret
       if (isPlan) reply.header("cache-control", "no-store").send(answer);
       else reply.code(statusOf[answer]).send();
     }
+    const inGroup = gather((reply: FastifyReply) => {
+      const fail = (error: unknown) => reply.send(error);
+      try {
+        const answer = handle(reply.request);
+        if (typeof answer === "string") end(reply, answer);
+        else answer.then((settled) => end(reply, settled), fail);
+      } catch (error) {
+        fail(error);
+      }
+    });
     app.post(`/${route}`, {
       bodyLimit: bodyLimits[route],
       onRequest(request, reply, next) {
@@ -59,15 +70,7 @@ function viewerRoutes(app: FastifyInstance, { intake, results, say, reportSecret
         else if (intake.isFlooding(route, addressOf(request))) end(reply, "flooding");
         else next();
       },
-      handler(request, reply) {
-        const answer = handle(request);
-        if (typeof answer === "string") end(reply, answer);
-        else
-          answer.then(
-            (settled) => end(reply, settled),
-            (error) => reply.send(error),
-          );
-      },
+      handler: (_request, reply) => inGroup(reply),
       errorHandler(error, _request, reply) {
         const status = error.statusCode ?? 500;
         if (status >= 500) say(`A ${route} failed with ${error.name} ${placeOf(error)}.`);

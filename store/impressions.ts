@@ -1,11 +1,6 @@
-import { type Impression, outcomes, type Probe, sources } from "../study/rows.ts";
+import { type Impression, outcomes, sources } from "../study/rows.ts";
 import { defineTable, enumOf, insertRows, RowWriter } from "./row-binary.ts";
 import type { Store } from "./store.ts";
-
-const eachProbe = (write: (out: RowWriter, probe: Probe) => unknown) => (out: RowWriter, row: Impression) => {
-  out.varint(row.probes.length);
-  for (const probe of row.probes) write(out, probe);
-};
 
 export const impressionsTable = defineTable<Impression>("impressions", {
   source: (out, row) => out.uint8(enumOf(sources, row.source)),
@@ -28,25 +23,56 @@ export const impressionsTable = defineTable<Impression>("impressions", {
   overloaded: (out, row) => out.bool(row.overloaded),
   intercepted: (out, row) => out.bool(row.intercepted),
   rtt: (out, { rtt }) => out.present(rtt) && out.tenths(rtt),
-  "probe.suite": eachProbe((out, probe) => out.string(probe.suite)),
-  "probe.definition": eachProbe((out, probe) => out.string(probe.definition)),
-  "probe.engine": eachProbe((out, probe) => out.string(probe.engine)),
-  "probe.cold": eachProbe((out, probe) => out.bool(probe.cold)),
-  "probe.position": eachProbe((out, { position }) => out.present(position) && out.uint8(position)),
-  "probe.outcome": eachProbe((out, probe) => out.uint8(enumOf(outcomes, probe.outcome))),
-  "probe.tls": eachProbe((out, { tls }) => out.present(tls) && out.tenths(tls)),
-  "probe.connect": eachProbe((out, { connect }) => out.present(connect) && out.tenths(connect)),
-  "probe.version": eachProbe((out, { account: { version } }) => out.present(version) && out.string(version)),
-  "probe.cipher": eachProbe((out, { account: { cipher } }) => out.present(cipher) && out.string(cipher)),
-  "probe.resumed": eachProbe((out, { account: { resumed } }) => out.present(resumed) && out.bool(resumed)),
-  "probe.reused": eachProbe((out, { account: { reused } }) => out.present(reused) && out.bool(reused)),
-  "probe.chain_bytes": eachProbe(
-    (out, { account: { chain_bytes: size } }) => out.present(size) && out.uint32(size),
-  ),
-  "probe.server_ms": eachProbe((out, { account: { server_ms: ms } }) => out.present(ms) && out.tenths(ms)),
-  "probe.overloaded": eachProbe(
-    (out, { account: { overloaded: busy } }) => out.present(busy) && out.bool(busy),
-  ),
+  // Each column has a loop of its own, which V8 compiles whole. A shared one would take twice as long.
+  "probe.suite"(out, { probes }) {
+    for (const { suite } of out.array(probes)) out.string(suite);
+  },
+  "probe.definition"(out, { probes }) {
+    for (const { definition } of out.array(probes)) out.string(definition);
+  },
+  "probe.engine"(out, { probes }) {
+    for (const { engine } of out.array(probes)) out.string(engine);
+  },
+  "probe.cold"(out, { probes }) {
+    for (const { cold } of out.array(probes)) out.bool(cold);
+  },
+  "probe.position"(out, { probes }) {
+    for (const { position } of out.array(probes)) if (out.present(position)) out.uint8(position);
+  },
+  "probe.outcome"(out, { probes }) {
+    for (const { outcome } of out.array(probes)) out.uint8(enumOf(outcomes, outcome));
+  },
+  "probe.tls"(out, { probes }) {
+    for (const { tls } of out.array(probes)) if (out.present(tls)) out.tenths(tls);
+  },
+  "probe.connect"(out, { probes }) {
+    for (const { connect } of out.array(probes)) if (out.present(connect)) out.tenths(connect);
+  },
+  "probe.version"(out, { probes }) {
+    for (const { account } of out.array(probes))
+      if (out.present(account.version)) out.string(account.version);
+  },
+  "probe.cipher"(out, { probes }) {
+    for (const { account } of out.array(probes)) if (out.present(account.cipher)) out.string(account.cipher);
+  },
+  "probe.resumed"(out, { probes }) {
+    for (const { account } of out.array(probes)) if (out.present(account.resumed)) out.bool(account.resumed);
+  },
+  "probe.reused"(out, { probes }) {
+    for (const { account } of out.array(probes)) if (out.present(account.reused)) out.bool(account.reused);
+  },
+  "probe.chain_bytes"(out, { probes }) {
+    for (const { account } of out.array(probes))
+      if (out.present(account.chain_bytes)) out.uint32(account.chain_bytes);
+  },
+  "probe.server_ms"(out, { probes }) {
+    for (const { account } of out.array(probes))
+      if (out.present(account.server_ms)) out.tenths(account.server_ms);
+  },
+  "probe.overloaded"(out, { probes }) {
+    for (const { account } of out.array(probes))
+      if (out.present(account.overloaded)) out.bool(account.overloaded);
+  },
 });
 
 /** `table` may be another with the same columns, such as one that stages an import. */

@@ -49,6 +49,12 @@ export class RowWriter {
     this.uint8(rest);
   }
 
+  /** Starts an Array, and gives back the items that must follow. */
+  array<Item>(items: readonly Item[]): readonly Item[] {
+    this.varint(items.length);
+    return items;
+  }
+
   string(text = ""): void {
     // Nearly all text is a short ASCII word, which a loop copies faster than a call into the runtime.
     const start = this.reserve(text.length + 1);

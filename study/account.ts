@@ -3,7 +3,12 @@
  * The spellings are those of Caddy's placeholders, so both engines write the same line.
  */
 import { ciphers, versions } from "./algorithms.ts";
+import { CommaLine } from "./comma-line.ts";
 import type { Account } from "./rows.ts";
+import { MAX_TIMING_MS, toTenths } from "./timings.ts";
+
+const MAX_CHAIN_BYTES = 1_000_000;
+const versionWords = versions.map((version) => `tls${version}`);
 
 export const unknownAccount: Account = Object.freeze({
   version: null,
@@ -21,35 +26,25 @@ export function formatAccount(account: { [Field in keyof Account]: Account[Field
   return [version, cipher, resumed, reused, chain_bytes, server_ms, overloaded].join();
 }
 
-const versionNames = new Map(versions.map((version) => [`tls${version}`, version]));
-const cipherNames = new Map([...ciphers.keys()].map((name) => [name, name]));
-
-/** The line comes through the viewer's browser, so only known words and bounded numbers get out of it. */
-export function parseAccount(line: string): Account {
-  // A beacon holds one of these for each probe, and `split` would take twice as long.
-  let at = 0;
-  const next = () => {
-    const start = at;
-    at = line.indexOf(",", start) + 1 || line.length + 1;
-    return line.slice(start, at - 1);
-  };
-  const [version, cipher, resumed, reused] = [next(), next(), next(), next()];
-  const bytes = bounded(next(), 1_000_000);
-  const ms = bounded(next(), 60_000);
+/**
+ * The line comes through the viewer's browser, so only known words and bounded numbers get out of it.
+ * `likelyCipher` is tried first, which is quicker than a look-up.
+ */
+export function parseAccount(text: string, likelyCipher?: string): Account {
+  const line = new CommaLine(text);
+  const version = versions[versionWords.findIndex((word) => line.takes(word))] ?? (line.text() && "other");
+  const cipher = likelyCipher && line.takes(likelyCipher) ? likelyCipher : knownCipher(line.text());
+  const [resumed, reused] = [line.flag(), line.flag()];
+  const [bytes, ms] = [line.number(MAX_CHAIN_BYTES), line.number(MAX_TIMING_MS)];
   return {
-    version: version ? (versionNames.get(version) ?? "other") : null,
-    cipher: cipher ? (cipherNames.get(cipher) ?? "other") : null,
-    resumed: truth(resumed),
-    reused: truth(reused),
+    version: version || null,
+    cipher: cipher || null,
+    resumed,
+    reused,
     chain_bytes: bytes === null ? null : Math.round(bytes),
-    server_ms: ms === null ? null : Math.round(ms * 10) / 10,
-    overloaded: truth(next()),
+    server_ms: ms === null ? null : toTenths(ms),
+    overloaded: line.flag(),
   };
 }
 
-const truth = (word: string | undefined) => (word === "true" ? true : word === "false" ? false : null);
-
-function bounded(word: string | undefined, max: number): number | null {
-  const value = word ? Number(word) : Number.NaN;
-  return value >= 0 && value <= max ? value : null;
-}
+const knownCipher = (word: string) => (word === "" || ciphers.has(word) ? word : "other");

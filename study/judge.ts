@@ -17,7 +17,7 @@ export function judgeImpression(
   let rtt = Number.POSITIVE_INFINITY;
   const probes = plan.map(({ arm, cold }, position): Probe => {
     const result = results?.[position];
-    const account = result?.[2] ? parseAccount(result[2]) : unknownAccount;
+    const account = result?.[2] ? parseAccount(result[2], arm.cipher) : unknownAccount;
     const { outcome, tls, connect } = result
       ? judgeProbe(arm, result, account)
       : untimed(results ? "abandoned" : "unreported");

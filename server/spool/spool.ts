@@ -2,7 +2,6 @@ import { randomBytes } from "node:crypto";
 import { constants, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { setImmediate, setTimeout } from "node:timers/promises";
 import { claimFolder } from "../../store/folder-claim.ts";
 import { RowWriter, type Table } from "../../store/row-binary.ts";
 import { draftPath, setAsideFolder, syncFolder } from "./files.ts";
@@ -10,7 +9,6 @@ import { Commit, countRows, formatFrames, listSegments, parseSegment, SUFFIX } f
 
 /** A segment is one insert, and is read into memory whole. */
 const SEGMENT_BYTES = 16_000_000;
-const BUSY_MS = 2;
 const { O_WRONLY, O_CREAT, O_EXCL, O_APPEND, O_DSYNC } = constants;
 
 export interface Segment {
@@ -31,7 +29,6 @@ export class Spool {
   #active: (Segment & { file: FileHandle }) | undefined;
   readonly #filling = new Commit();
   readonly #frames = new RowWriter();
-  #lastCommitAt = 0;
   #nextCommit: Promise<void> | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -95,9 +92,6 @@ export class Spool {
   }
 
   async #commit(): Promise<void> {
-    // A sync costs about as much as five beacons, so under load more of them wait to share it.
-    await (performance.now() - this.#lastCommitAt < BUSY_MS ? setTimeout(1) : setImmediate());
-    this.#lastCommitAt = performance.now();
     this.#nextCommit = undefined;
     const batches = this.#filling.take();
     const frames = formatFrames(batches, this.#frames);

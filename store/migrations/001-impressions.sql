@@ -52,7 +52,9 @@ CREATE TABLE IF NOT EXISTS impressions (
 ENGINE = ReplacingMergeTree(progress)
 PARTITION BY (source, toDate(hour))
 ORDER BY (study, hour, id)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
+-- A merge costs more than an insert, so about twenty parts wait to share one.
+SETTINGS merge_selector_base = 20,
+  fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
   old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 3, cleanup_delay_period_random_add = 1;
 
 -- Failed attempts, as the endpoints saw them. A browser may try a probe twice; the lowest failure stands.

@@ -33,10 +33,10 @@ test("a token gives back its claims, and no changed token is accepted", () => {
   const [keys, issuedMs] = [keysIn(scratchFolder()), Date.now()];
   const { ticket, id } = issueTicket(keys, study.name, issuedMs);
   const probes = plan.map(({ arm, cold }) => ({ arm: design.arms[study.arms.indexOf(arm)], cold }));
-  const claims = { issuedMs, design, ticket, id, campaign: "a", basis: "consent", viewer, plan: probes };
+  const claims = { issuedMs, design, ticket, id, campaign: "a.b", basis: "consent", viewer, plan: probes };
   const tokens = new Tokens(keys);
   const token = tokens.issue(claims);
-  assert.ok(!Buffer.from(token.split(".")[2], "base64url").includes(String(id)));
+  assert.ok([10, 16].every((base) => !token.includes(id.toString(base))));
   const plain = (value) => JSON.stringify(value, (_, item) => (typeof item === "bigint" ? `${item}` : item));
   assert.equal(plain(tokens.read(token, Date.now())), plain(claims));
   for (let at = 0; at <= token.length; at++) {
