@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { Agent, type IncomingMessage, request } from "node:http";
 import type { Socket } from "node:net";
+import { getPriority, setPriority } from "node:os";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
@@ -13,6 +15,7 @@ import { lanes, SOCKET } from "./engine-protocol.ts";
 import { shortPath } from "./folder-claim.ts";
 
 const START_WAIT_MS = 60_000;
+const NICENESS = 5;
 const FILE_THREADS = 4;
 
 /** Reaches the store process of a data folder, and starts it whenever there is none. */
@@ -129,6 +132,7 @@ function startEngine(folder: string): Engine {
     detached: true,
     stdio: ["ignore", "ignore", "pipe"],
   });
+  if (child.pid) lowerPriority(child.pid);
   const engine = { ended: false, failed: false, output: "" };
   child.stderr.on("data", (text) => (engine.output = (engine.output + text).slice(0, 2000)));
   child.on("error", (error) => (engine.output = error.message));
@@ -136,4 +140,11 @@ function startEngine(folder: string): Engine {
   (child.stderr as Socket).unref();
   child.unref();
   return engine;
+}
+
+/** A query takes every core, and must not starve a collector or endpoints on the same machine. */
+function lowerPriority(pid: number): void {
+  setPriority(pid, Math.max(getPriority(), NICENESS));
+  // Where Linux shares time out by session, only this counts.
+  writeFile(`/proc/${pid}/autogroup`, String(NICENESS)).catch(() => {});
 }
