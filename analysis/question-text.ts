@@ -1,4 +1,5 @@
 /** Reads a question from text: the flags of a command, or the query of a URL. */
+import { amountWanted, readAmount, readWhole } from "../study/numbers.ts";
 import { sources } from "../study/rows.ts";
 import {
   dimensionNames,
@@ -53,14 +54,13 @@ function day(text: string): string {
   throw new QuestionError(`"${text}" is not a day. Write it as YYYY-MM-DD.`);
 }
 
-export const amount = (min: number, max: number) => (text: string) => {
-  // Commas are thousands separators only where they group threes; "2,5" is refused, not misread.
-  const value = Number(
-    /^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/.test(text) ? text.replaceAll(",", "") : text.trim() || "?",
-  );
-  if (value >= min && value <= max) return value;
-  throw new QuestionError(`"${text}" is not a number from ${min} to ${max}.`);
-};
+export const amount =
+  (min: number, max: number, read = readAmount) =>
+  (text: string) => {
+    const value = read(text);
+    if (value >= min && value <= max) return value;
+    throw new QuestionError(`"${text}" is not ${amountWanted(min, max)}.`);
+  };
 
 const filter = (what: string): Field => ({ value: "list", help: `keep only these: ${what}`, read: readList });
 
@@ -122,7 +122,11 @@ export const questionFields = {
     read: amount(0.01, 10_000),
   },
   power: { value: "chance", help: "the chance of detecting it (default: 0.8)", read: amount(0.5, 0.999) },
-  billed: { value: "count", help: "the impressions that the ad platform has billed", read: amount(1, 1e12) },
+  billed: {
+    value: "count",
+    help: "the impressions that the ad platform has billed",
+    read: amount(1, 1e12, readWhole),
+  },
   cpm: { value: "price", help: "the price of a thousand billed impressions", read: amount(0, 1e9) },
   spend: { value: "money", help: "what has been spent so far, in place of --cpm", read: amount(0, 1e12) },
 } satisfies Record<Exclude<keyof Question, "table">, Field>;

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Store } from "../store/store.ts";
+import { amountWanted, readAmount, readWhole, type Units, wholeWanted } from "../study/numbers.ts";
 import type { Study } from "../study/study.ts";
 
 export const dataFolder = (command: Command): string => resolve(command.optsWithGlobals().data);
@@ -37,17 +38,17 @@ export async function chosenStudy(command: Command): Promise<Study> {
 export const formatOption = (...formats: [string, ...string[]]) =>
   new Option("--format <format>", "how to write the result").choices(formats).default(formats[0]);
 
-export const numberFrom = (min: number, max: number) => (text: string) => {
-  const value = text.trim() ? Number(text) : Number.NaN;
-  if (value >= min && value <= max) return value;
-  throw new InvalidArgumentError(`Give a number from ${min} to ${max}.`);
-};
+const within =
+  (min: number, max: number, read: (text: string) => number, wanted: string) => (text: string) => {
+    const value = read(text);
+    if (value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`Give ${wanted}.`);
+  };
 
-export const wholeFrom = (min: number, max: number) => (text: string) => {
-  const value = text.trim() ? Number(text) : Number.NaN;
-  if (Number.isInteger(value) && value >= min && value <= max) return value;
-  throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
-};
+export const numberFrom = (min: number, max: number, units?: Units) =>
+  within(min, max, (text) => readAmount(text, units), amountWanted(min, max));
+
+export const wholeFrom = (min: number, max: number) => within(min, max, readWhole, wholeWanted(min, max));
 
 /** Parses a comma-separated list, of `choices` if they are given. */
 export const listOf =

@@ -1,5 +1,6 @@
 /** Schemas for single values, which take them as people type them and name the cure when they cannot. */
 import { z } from "zod";
+import { amountWanted, readAmount, readWhole, type Units, wholeWanted } from "./numbers.ts";
 
 const fold = (value: unknown) =>
   String(value)
@@ -26,38 +27,19 @@ export function oneOf<const T extends string | number>(
 
 export const flag = z.stringbool({ error: "must be true or false." });
 
-/** What may follow a number, each with its worth in the setting's own unit. */
-type Units = Record<string, number>;
-
-function number(min: number, max: number, units: Units, read: (digits: string) => number, error: string) {
-  const worth = new Map([["", 1], ...Object.entries(units)]);
-  function fromText(input: unknown) {
-    if (typeof input !== "string") return input;
-    const [, digits, unit = ""] =
-      /^([\d.,][\d.,_' ]*(?:e\d+)?)([a-z%]*)$/.exec(input.trim().toLowerCase()) ?? [];
-    return digits && Number((read(digits.trim()) * Number(worth.get(unit))).toPrecision(15));
-  }
-  return z.preprocess(fromText, z.number({ error }).min(min, { error }).max(max, { error }));
+function number(min: number, max: number, read: (text: string) => number, wanted: string) {
+  const error = `must be ${wanted}.`;
+  return z
+    .string({ error })
+    .transform(read)
+    .pipe(z.number({ error }).min(min, { error }).max(max, { error }));
 }
 
-/** 0,5 is a half, but 1,500 could be two things. */
-export const amount = (min: number, max: number, units: Units = {}) =>
-  number(
-    min,
-    max,
-    units,
-    (digits) => Number(digits.replace(/,(?!\d{3}$)/, ".")),
-    `must be a number from ${min} to ${max}, with no thousands separator.`,
-  );
+export const amount = (min: number, max: number, units?: Units) =>
+  number(min, max, (text) => readAmount(text, units), amountWanted(min, max));
 
-export function whole(min: number, max: number, units: Units = {}) {
-  const error = `must be a whole number from ${min} to ${max}.`;
-  const read = (digits: string) =>
-    Number(
-      /^[1-9]\d{0,2}([.,_' ]\d{3})+$/.test(digits) ? digits.replace(/\D/g, "") : digits.replace(",", "."),
-    );
-  return number(min, max, units, read, error).refine(Number.isInteger, { error });
-}
+export const whole = (min: number, max: number, units?: Units) =>
+  number(min, max, (text) => readWhole(text, units), wholeWanted(min, max));
 
 export const text = (maxLength: number) =>
   z

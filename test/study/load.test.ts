@@ -119,7 +119,7 @@ for (const [text, message] of [
   ["name: x\nSample: 1\nsample: 0", /"sample" is set twice/],
   ["name: x\nloop: &a [*a]", /nest at most/],
   ["name: x\ncomparison: { a: rsa-rsa, margin_ms: 0,5 }", /^s\.yaml:2: .*a comma ends a value, so "5"/],
-  ["name: x\ncomparison:\n  margin_ms: 1,500", /s\.yaml:3: "margin_ms" .* no thousands separator/],
+  ["name: x\ncomparison:\n  margin_ms: 1,500", /s\.yaml:3: "margin_ms" .* written as 1500 or 1\.5/],
   ["name: x\ntimeout_ms: 10 kB", /^s\.yaml:2: "timeout_ms" must be a whole number/],
   ["name: x\n---\nname: y", /^s\.yaml:2: A file holds one study/],
   ["name: *x", /^s\.yaml:1: An alias cannot be expanded/],
