@@ -5,7 +5,7 @@ import { rm } from "node:fs/promises";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { Session } from "chdb";
+import { drainPending, Session } from "chdb";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Insert, Statement } from "./connection.ts";
 import { lanes, SOCKET } from "./engine-protocol.ts";
@@ -111,10 +111,14 @@ function release() {
   if (--users === 0) shutDown();
 }
 
-function shutDown() {
-  // Now and then ClickHouse deadlocks as it closes, which would lock the folder for good. It survives a kill.
+async function shutDown() {
+  // A process that hung here would lock the folder for good, and ClickHouse survives a kill.
   killAfter(SHUTDOWN_WAIT_MS);
   server.close();
+  server.closeAllConnections();
+  // chdb puts off closing a session while any statement runs. An engine that is still open at exit is
+  // closed by C++ destructors, which can deadlock, and by then Node has stopped the watchdog.
+  await drainPending();
   control.close();
   process.exit();
 }
