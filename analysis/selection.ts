@@ -30,11 +30,14 @@ export const dimensions = {
   day: { label: "Day", sql: "toString(toDate(hour))" },
 } as const;
 
-/** A version as filters offer it, with its browser. */
-export const VERSION_IN_FULL = "if(browser_version = 0, '', concat(browser, ' ', toString(browser_version)))";
-
 export type Dimension = keyof typeof dimensions;
 export const dimensionNames = Object.keys(dimensions) as Dimension[];
+
+/** A dimension's values as filters offer them: a version comes with its browser. */
+export const offeredSql = (name: Dimension): string =>
+  name === "browser_version"
+    ? "if(browser_version = 0, '', concat(browser, ' ', toString(browser_version)))"
+    : dimensions[name].sql;
 
 /** What is left out unless asked for: flagged impressions, and probes made in a hidden tab. */
 export const inclusions = [...exclusions, "hidden"] as const;

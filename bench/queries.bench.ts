@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { conditionsOf, readSettings } from "../analysis/queries/conditions.ts";
 import type { Question } from "../analysis/selection.ts";
 import { generateSynthetic } from "../analysis/synthetic/generate.ts";
-import { viewNames } from "../analysis/view.ts";
+import { type ViewName, viewNames } from "../analysis/view.ts";
 import { levels } from "../analysis/views/percentiles.ts";
 import { views } from "../analysis/views.ts";
 import { openStore } from "../store/open.ts";
@@ -109,8 +109,20 @@ async function measure(store: Store, quick: boolean): Promise<Case[]> {
   const add = (name: string, times: { ours: number; peer: number }, note: string, unit = "ms") =>
     cases.push(lowerIsBetter({ case: name, ...times, unit, note }));
 
-  await store.command("TRUNCATE TABLE rollups");
-  const [firstMs] = await timed(() => ours(store, {}));
+  /** What a question takes when no roll-up exists. */
+  const unaided = async (ask: () => Promise<unknown>) => {
+    await store.command("TRUNCATE TABLE rollups");
+    return (await timed(ask))[0];
+  };
+  /** Races a question with its roll-ups, and times its first use against the same peer. */
+  async function twice(name: string, question: Question, note: string) {
+    const first = await unaided(() => ours(store, question));
+    const times = await race(store, question);
+    add(name, times, note);
+    add(`${name}, first use`, { ours: first, peer: times.peer }, "reads the rows, and builds the roll-ups");
+  }
+
+  const first = await unaided(() => ours(store, {}));
   const races = [];
   for (const question of overview) races.push(await race(store, question));
   const total = { ours: 0, peer: 0 };
@@ -120,21 +132,24 @@ async function measure(store: Store, quick: boolean): Promise<Case[]> {
   races.forEach((times, index) => {
     add(`overview: ${Object.values(overview[index] ?? {}).join(", ") || "everyone"}`, times, "");
   });
-  add("date-range", await race(store, { from: "2026-09-02", to: week }), `${quick ? 2 : 7} of ${days} days`);
-  add("country-filter", await race(store, { country: ["US"] }), "no roll-up serves it");
-
   const opening = races[0]?.peer ?? Number.NaN;
-  add("first-use", { ours: firstMs, peer: opening }, "builds the roll-ups of every day");
-  await store.command(
-    "DELETE FROM rollups WHERE span = (SELECT max(span) FROM rollups WHERE span != 'earlier')",
-  );
+  add("first-use", { ours: first, peer: opening }, "reads the rows, and builds the roll-ups of all five");
+  await store.command("DELETE FROM rollups WHERE span = (SELECT max(span) FROM rollups)");
   const [refreshMs] = await timed(() => ours(store, {}));
   add("refresh", { ours: refreshMs, peer: opening }, "rebuilds the latest day, as after new beacons");
+  await twice("date-range", { from: "2026-09-02", to: week }, `${quick ? 2 : 7} of ${days} days`);
+  await twice("country-filter", { country: ["US"] }, "a third of the viewers");
 
-  for (const name of viewNames.filter((name) => name !== "percentiles")) {
-    const [first] = await timed<unknown>(() => views[name](fresh(store), {}));
-    const [again] = await timed<unknown>(() => views[name](fresh(store), {}));
-    add(name, { ours: again, peer: LIMIT.ms }, `against the limit; ${Math.round(first)} ms on first use`);
+  const slowest: [name: string, view: ViewName, question: Question][] = [
+    ["quality, for one country", "quality", { country: ["US"] }],
+    ["compare, by browser and OS", "compare", { by: ["browser", "os"] }],
+  ];
+  const plain = viewNames.map((name): (typeof slowest)[number] => [name, name, {}]);
+  for (const [name, view, question] of [...plain.filter(([name]) => name !== "percentiles"), ...slowest]) {
+    const ask = () => views[view](fresh(store), question);
+    const first = await unaided(ask);
+    const [again] = await timed<unknown>(ask);
+    add(name, { ours: first, peer: LIMIT.ms }, `first use, against the limit; then ${Math.round(again)} ms`);
   }
   if (process.platform === "linux") {
     add(

@@ -2,7 +2,7 @@
 import type { Settings } from "../../store/connection.ts";
 import type { Params } from "../../store/store.ts";
 import { exclusions } from "../../study/rows.ts";
-import { dimensionNames, dimensions, type Selection, VERSION_IN_FULL } from "../selection.ts";
+import { dimensionNames, dimensions, offeredSql, type Selection } from "../selection.ts";
 
 export const readSettings: Settings = {
   // An impression never changes partition, so each can be merged alone.
@@ -30,11 +30,9 @@ export function conditionsOf(selection: Selection) {
   for (const name of dimensionNames) {
     if (!selection[name]?.length) continue;
     params[name] = accepted(selection[name]);
-    const listed = (sql: string) => `lowerUTF8(${sql}) IN {${name}:Array(String)}`;
-    if (name === "day") clauses.push("toDate(hour) IN {day:Array(Date32)}");
-    else if (name === "browser_version")
-      clauses.push(`(${listed(dimensions[name].sql)} OR ${listed(VERSION_IN_FULL)})`);
-    else clauses.push(listed(dimensions[name].sql));
+    const spellings = [...new Set([dimensions[name].sql, offeredSql(name)])];
+    const matches = spellings.map((sql) => `lowerUTF8(${sql}) IN {${name}:Array(String)}`).join(" OR ");
+    clauses.push(name === "day" ? "toDate(hour) IN {day:Array(Date32)}" : `(${matches})`);
   }
   const filters = clauses.join(" AND ");
   const flags = `NOT (${exclusions.filter((flag) => !include.includes(flag)).join(" OR ") || "false"})`;

@@ -6,14 +6,7 @@ import { gather } from "../gather.ts";
 import { conditionsOf, readSettings } from "../queries/conditions.ts";
 import { remembered } from "../queries/remembered.ts";
 import { type Scope, scopeOf, shardsOf, sourcesIn } from "../scope.ts";
-import {
-  type Dimension,
-  dimensionNames,
-  dimensions,
-  inclusions,
-  type Question,
-  VERSION_IN_FULL,
-} from "../selection.ts";
+import { type Dimension, dimensionNames, inclusions, offeredSql, type Question } from "../selection.ts";
 import type { ArmStyle, View } from "../view.ts";
 import { framed } from "./frame.ts";
 
@@ -37,7 +30,7 @@ function valuesOf(scope: Scope): Promise<FilterRow[]> {
     const answers = (await shardsOf(scope)).map(({ node, from }) => {
       const parts = dimensionNames.map(
         (name) => `SELECT '${name}' AS dimension, toString(key) AS value, impressions FROM (
-          SELECT ${name === "browser_version" ? VERSION_IN_FULL : dimensions[name].sql} AS key, count() AS impressions FROM ${from}
+          SELECT ${offeredSql(name)} AS key, count() AS impressions FROM ${from}
           WHERE ${name === "study" ? "source = {source:String}" : where} GROUP BY key)`,
       );
       return node.query<FilterRow>(parts.join(" UNION ALL "), params, { settings: readSettings });

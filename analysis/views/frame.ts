@@ -5,8 +5,8 @@ import { distinct } from "../arms.ts";
 import { filterOn, readCells } from "../queries/cells.ts";
 import { completePairsOf, impressionsByExclusion } from "../queries/measures.ts";
 import { mergedCells } from "../queries/scan.ts";
-import type { Scope } from "../scope.ts";
-import { dimensionNames, dimensions, type Metric } from "../selection.ts";
+import { type Scope, selectedDays } from "../scope.ts";
+import { dimensionNames, dimensions, type Metric, offeredSql } from "../selection.ts";
 import { countOf, sizeOf } from "../statistics/histogram.ts";
 import { printable } from "../tables.ts";
 import type { ArmStyle, View, ViewName } from "../view.ts";
@@ -77,13 +77,40 @@ async function captionOf(scope: Scope, studies: Study[], interim: boolean): Prom
   return printable(parts.filter(Boolean).join(" · "));
 }
 
+const MAX_LISTED = 12;
+
+/** A sentence for each filter that by itself leaves nothing. */
+async function unmatched(scope: Scope): Promise<string[]> {
+  const { question, days } = scope;
+  if (question.table) return [];
+  if (selectedDays(scope).length === 0) return [`The data runs from ${days[0]?.day} to ${days.at(-1)?.day}.`];
+  const sentences = [];
+  for (const name of dimensionNames.filter((name) => name !== "day" && question[name]?.length)) {
+    const values = await distinct(scope, offeredSql(name));
+    const wanted = filterOn(question, [name]);
+    const spellings =
+      name === "browser_version" ? values.flatMap((full) => [full, full.replace(/.* /, "")]) : values;
+    if (spellings.some((value) => wanted({ [name]: value }))) continue;
+    const listed = values.slice(0, MAX_LISTED).map((value) => value || "unknown");
+    if (values.length > MAX_LISTED) listed.push('more, which the view "filters" lists');
+    sentences.push(
+      printable(
+        `${dimensions[name].label} is never ${question[name]?.join(" or ")}: the data has ${listed.join(", ")}.`,
+      ),
+    );
+  }
+  return sentences.length > 0 ? sentences : ["Each filter matches some impressions, but not the same ones."];
+}
+
 async function whyEmpty(scope: Scope, lack: string): Promise<string> {
-  if (!scope.source) return "There are no measurements yet. Run a study or the demo, or import a file.";
+  if (!scope.source) {
+    const { name } = scope.store.layout.nodes[0];
+    return `There are no measurements yet. Run a study or the demo, or import a file. The store is ${printable(name)}; --data names another.`;
+  }
   if (scope.days.length === 0 && !scope.question.table)
     return `The store holds no ${scope.source} data. Check --source.`;
   const { all, kept, excluded } = await impressionCounts(scope);
-  if (all === 0)
-    return 'No impression matches the filters. The view "filters" lists the values that there are.';
+  if (all === 0) return ["No impression matches the filters.", ...(await unmatched(scope))].join(" ");
   if (kept > 0) return lack;
   const reasons = excluded.filter(({ count }) => count > 0).map(({ flag }) => flag);
   return `The selection has ${plural(all, "impression")}, all left out. To count them, add --include ${reasons}.`;

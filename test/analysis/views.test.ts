@@ -131,7 +131,16 @@ test("filters take any letter case, and text stays text", async () => {
       JSON.stringify(question),
     );
   }
-  assert.match((await ask("percentiles", { os: ["BeOS"] })).warnings[0], /No impression matches/);
+  for (const [question, reason] of [
+    [
+      { os: ["BeOS"], browser: ["Chrome"], browser_version: ["155"] },
+      /filters\. OS is never BeOS: the data has Linux\.$/,
+    ],
+    [{ from: "2027-01-01" }, /runs from 2026-09-01 to 2026-09-03/],
+    [{ country: ["DE"], browser: ["Édge"] }, /not the same ones/],
+  ]) {
+    assert.match((await ask("percentiles", question)).warnings[0], reason);
+  }
 });
 
 test("a comparison pairs within impressions, leaves cold probes out, and counts the unfinished", async () => {
