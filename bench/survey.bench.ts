@@ -9,11 +9,11 @@ import { promisify } from "node:util";
 import pLimit from "p-limit";
 import { Closers } from "../cli/closers.ts";
 import { relay } from "../lab/relay.ts";
+import { freePortRange, listen } from "../study/listen.ts";
 import type { HostRow } from "../study/survey-rows.ts";
 import { scratchFolder } from "../test/scratch.ts";
 import { startNameServer } from "../test/survey/name-server.ts";
 import { fileWith, startNginx } from "../test/survey/servers.ts";
-import { freePortRange, listen } from "../tls-endpoints/listen.ts";
 import { LabAuthority } from "../tls-endpoints/pki/lab-authority.ts";
 import { type Benchmark, type Case, higherIsBetter, lowerIsBetter } from "./case.ts";
 

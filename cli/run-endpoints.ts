@@ -4,6 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import type { Command } from "commander";
 import { probePage } from "../client/scripts.ts";
 import { reportSecret } from "../server/secrets.ts";
+import { HOUR_MS } from "../study/durations.ts";
 import { loadStudy } from "../study/load.ts";
 import { armPort } from "../study/probe-address.ts";
 import type { Study } from "../study/study.ts";
@@ -18,7 +19,7 @@ import { stopSignal } from "./until-stopped.ts";
 
 const WATCH_MS = 1000;
 // Staples and lab leaves expire, so everything is loaded afresh this often.
-const REFRESH_MS = 6 * 3_600_000;
+const REFRESH_MS = 6 * HOUR_MS;
 
 const portsOf = (study: Study) => [...new Set(study.arms.map((arm) => armPort(study, arm)))];
 

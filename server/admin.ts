@@ -2,7 +2,7 @@
 import { createServer, request as forward, type IncomingMessage, type ServerResponse } from "node:http";
 import { pipeline } from "node:stream";
 import type { Collector } from "./collector.ts";
-import { drain, type Listening, listen } from "./listen.ts";
+import { type Listening, listenHttp } from "./http-listener.ts";
 
 export interface AdminOptions {
   collector: Pick<Collector, "metrics" | "readiness">;
@@ -12,7 +12,7 @@ export interface AdminOptions {
   port: number;
 }
 
-export async function startAdmin(options: AdminOptions): Promise<Listening & { close(): Promise<void> }> {
+export function startAdmin(options: AdminOptions): Promise<Listening> {
   const { collector, analystPort, host, port } = options;
   const server = createServer((request, response) => {
     const path = request.url?.split("?", 1)[0];
@@ -27,7 +27,7 @@ export async function startAdmin(options: AdminOptions): Promise<Listening & { c
         .catch(() => unavailable(response));
     }
   });
-  return { ...(await listen(server, host, port)), close: () => drain(server) };
+  return listenHttp(server, host, port);
 }
 
 function answer(response: ServerResponse, status: number, type: string, body: string): void {

@@ -8,9 +8,9 @@ import type { Impression } from "../study/rows.ts";
 import type { Study } from "../study/study.ts";
 import { startChore } from "./chore.ts";
 import { expire } from "./expiry.ts";
+import { type Listening, listenHttp } from "./http-listener.ts";
 import { Intake } from "./intake.ts";
 import { KeyChain } from "./keys.ts";
-import { drain, type Listening, listen } from "./listen.ts";
 import { formatMetrics, type Readiness, readiness } from "./metrics.ts";
 import { buildPublicApp } from "./public-app.ts";
 import { Results } from "./results.ts";
@@ -90,7 +90,7 @@ async function run(options: CollectorOptions, spool: Spool): Promise<Collector> 
   for (const routes of options.routes ?? []) app.register(routes);
   await app.ready();
   intake.tidy();
-  const listening = await listen(app.server, options.host, options.port);
+  const listening = await listenHttp(app.server, options.host, options.port);
 
   const unsavedRevisions = new Set<Revision>();
   let loaded = 0;
@@ -142,7 +142,7 @@ async function run(options: CollectorOptions, spool: Spool): Promise<Collector> 
   const flush = () => saveNotes().finally(() => shipper.flush());
   let closed: Promise<void> | undefined;
   async function close(): Promise<void> {
-    await drain(app.server);
+    await listening.close();
     await app.close();
     // The last tallies must not wait for a store that has hung.
     await saveNotes().catch(() => {});

@@ -4,8 +4,8 @@
  */
 import { createHmac, hash, randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
+import { HOUR_MS, HOUR_S } from "../study/durations.ts";
 
-export const HOUR_MS = 3_600_000;
 /** Above the longest possible impression: 48 probes that each take a minute. */
 export const TOKEN_LIFE_MS = 2 * HOUR_MS;
 
@@ -16,6 +16,8 @@ export interface HourKeys {
 
 /** Hours since 1970. */
 export const hourOf = (ms: number) => Math.floor(ms / HOUR_MS);
+/** The start of that hour, in seconds, as rows hold it. */
+export const hourStartOf = (ms: number) => hourOf(ms) * HOUR_S;
 
 /** SHA-512/256 cannot be extended, so a key of fixed length before the text makes a MAC, at a third of HMAC's cost. */
 export const keyedHash = (key: string, text: string, encoding: "hex" | "base64url") =>

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type Route, type Tally, type TallyReason, talliesTable, tallyReasons } from "../store/tallies.ts";
 import type { Source } from "../study/rows.ts";
-import { hourOf } from "./keys.ts";
+import { hourStartOf } from "./keys.ts";
 import type { Spool } from "./spool/spool.ts";
 
 /** Every request for a plan, and every beacon, ends in exactly one of these. */
@@ -43,7 +43,7 @@ export class Results {
   count(route: Route, result: Result, study: string): void {
     this.ended[route].set(result, (this.ended[route].get(result) ?? 0) + 1);
     if (!(result in tallyReasons)) return;
-    const hour = hourOf(Date.now()) * 3600;
+    const hour = hourStartOf(Date.now());
     const key = `${study} ${hour} ${route} ${result}`;
     const tally = this.#counting.get(key);
     if (tally) tally.count++;

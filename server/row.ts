@@ -1,7 +1,7 @@
 import { judgeImpression } from "../study/judge.ts";
 import type { Impression } from "../study/rows.ts";
 import type { Beacon } from "../study/wire.ts";
-import { hourOf } from "./keys.ts";
+import { hourStartOf } from "./keys.ts";
 import type { Claims } from "./token.ts";
 
 /** The row of a plan, or of one of its beacons. Fields are listed one by one, so that nothing else can reach a row. */
@@ -15,7 +15,7 @@ export function rowOf(
     study: design.study,
     revision: design.revision,
     method: design.method,
-    hour: hourOf(issuedMs) * 3600,
+    hour: hourStartOf(issuedMs),
     id,
     progress: beacon ? 1 + beacon.p.length : 0,
     campaign,

@@ -3,6 +3,7 @@
  * The impression's id is a keyed hash of it, so the two can be linked only while that hour's key lasts.
  */
 import { randomUUID } from "node:crypto";
+import { HOUR_S } from "../study/durations.ts";
 import { type HourKeys, hourOf, type KeyChain, keyedHash } from "./keys.ts";
 
 const HOUR_DIGITS = 4;
@@ -35,6 +36,6 @@ export function readTicket(
   if (!keys) return;
   for (const study of studies) {
     const expected = complete(keys, study, ticket.slice(0, -CHECK_DIGITS));
-    if (expected.ticket === ticket) return { study, hour: hour * 3600, id: expected.id };
+    if (expected.ticket === ticket) return { study, hour: hour * HOUR_S, id: expected.id };
   }
 }

@@ -1,9 +1,9 @@
 import { createServer } from "node:net";
 import type { Arm } from "../study/arm.ts";
+import { freePortRange, listen } from "../study/listen.ts";
 import type { Study } from "../study/study.ts";
 import { type Caddy, startCaddy } from "./caddy.ts";
 import { proveArm } from "./handshake.ts";
-import { freePortRange, listen } from "./listen.ts";
 import { type Listener, prepareListener } from "./listener.ts";
 import type { Content } from "./pages.ts";
 import { type Chain, readChain } from "./pki/chain.ts";

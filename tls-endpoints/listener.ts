@@ -1,5 +1,6 @@
 import type { Arm } from "../study/arm.ts";
 import { type Chain, chainBytes } from "./pki/chain.ts";
+import { dhParameters } from "./pki/dh-parameters.ts";
 import { describeKey } from "./pki/keys.ts";
 import { fetchStaple } from "./pki/ocsp.ts";
 import { paddingCertificate } from "./pki/padding.ts";
@@ -11,6 +12,8 @@ export interface Listener {
   certificates: string;
   key: string;
   chainBytes: number;
+  /** PEM. */
+  dhParameters?: string;
   staple?: Uint8Array;
   /** For the Caddy engine: the loopback port on which Caddy serves it. */
   caddyPort?: number;
@@ -37,6 +40,7 @@ export async function prepareListener(arm: Arm, chain: Chain, domain: string): P
     certificates: certificates.join(""),
     key: chain.key.export({ type: "pkcs8", format: "pem" }).toString(),
     chainBytes: chainBytes(certificates),
+    dhParameters: arm.dhBits && dhParameters(arm.dhBits),
     staple: arm.stapling ? await fetchStaple(chain) : undefined,
   };
 }

@@ -6,7 +6,6 @@ import { toTenths } from "../study/timings.ts";
 import type { Serve } from "./engine.ts";
 import type { Listener } from "./listener.ts";
 import type { Responder } from "./pages.ts";
-import { dhParameters } from "./pki/dh-parameters.ts";
 import { pinnedOptions } from "./tls-options.ts";
 
 const MAX_REQUEST_BYTES = 32 * 1024;
@@ -27,7 +26,7 @@ export function nodeEngine(listener: Listener, respond: Responder, isOverloaded:
     ...pinnedOptions(arm),
     cert: listener.certificates,
     key: listener.key,
-    dhparam: arm.dhBits && dhParameters(arm.dhBits),
+    dhparam: listener.dhParameters,
     // With no tickets and no session cache, nothing can be resumed.
     secureOptions: constants.SSL_OP_NO_TICKET | constants.SSL_OP_NO_RENEGOTIATION,
   };

@@ -4,8 +4,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { viewNames } from "../../analysis/view.ts";
 import { Closers } from "../../cli/closers.ts";
+import { freePortRange } from "../../study/listen.ts";
 import { cli, startCli } from "../../test/cli.ts";
-import { freePortRange } from "../../tls-endpoints/listen.ts";
 import { LIMIT_MS, type Stopwatch } from "./stopwatch.ts";
 
 const answers = [

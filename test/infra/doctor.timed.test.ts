@@ -11,8 +11,8 @@ import { checkExpiry, checkProbeCertificate } from "../../infra/doctor/certifica
 import { checkClock } from "../../infra/doctor/clock.ts";
 import { checkSettings } from "../../infra/doctor/settings.ts";
 import { defineArm } from "../../study/arm.ts";
+import { listen } from "../../study/listen.ts";
 import { parseStudy } from "../../study/load.ts";
-import { listen } from "../../tls-endpoints/listen.ts";
 import { issueCertificate, serverExtensions } from "../../tls-endpoints/pki/certificate.ts";
 import { LabAuthority } from "../../tls-endpoints/pki/lab-authority.ts";
 import { waitFor } from "../wait-for.ts";

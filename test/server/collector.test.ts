@@ -7,6 +7,7 @@ import { countRows, parseSegment } from "../../server/spool/segment.ts";
 import { StoreUnavailable } from "../../store/connection.ts";
 import { openStore } from "../../store/open.ts";
 import { Store } from "../../store/store.ts";
+import { HOUR_MS } from "../../study/durations.ts";
 import { revisionOf } from "../../study/study.ts";
 import { scratchFolder } from "../scratch.ts";
 import {
@@ -22,7 +23,6 @@ import {
 const store = await openStore(scratchFolder());
 after(() => store.close());
 
-const HOUR_MS = 3_600_000;
 const outcomes = "SELECT outcome, count() AS n FROM probes WHERE THIS_STUDY GROUP BY 1 ORDER BY 1";
 
 /** The same store, behind an outage that lasts until `end()`. */

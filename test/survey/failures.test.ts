@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { freePortRange } from "../../tls-endpoints/listen.ts";
+import { freePortRange } from "../../study/listen.ts";
 import { idsIn, kept, scan, scannerWith } from "./fixture.ts";
 import { alert, flightOf, record } from "./scripted-server.ts";
 import { dropIf, hangUp, scripted, usual } from "./scripts.ts";

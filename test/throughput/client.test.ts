@@ -10,7 +10,7 @@ import { Response } from "../../lab/throughput/client/response.ts";
 import { drive } from "../../lab/throughput/drive.ts";
 import { ciphers, dhSizes, groups } from "../../study/algorithms.ts";
 import { defineArm } from "../../study/arm.ts";
-import { listen } from "../../tls-endpoints/listen.ts";
+import { listen } from "../../study/listen.ts";
 import { dhParameters } from "../../tls-endpoints/pki/dh-parameters.ts";
 import { LabAuthority } from "../../tls-endpoints/pki/lab-authority.ts";
 import { clientOptions } from "../../tls-endpoints/tls-options.ts";

@@ -3,12 +3,12 @@ import { createHash, type X509Certificate } from "node:crypto";
 import * as ocsp from "@peculiar/asn1-ocsp";
 import { AsnConvert, OctetString } from "@peculiar/asn1-schema";
 import { AlgorithmIdentifier } from "@peculiar/asn1-x509";
+import { HOUR_MS } from "../../study/durations.ts";
 import { fieldsOf, type Identity } from "./certificate.ts";
 import type { Chain } from "./chain.ts";
 import { signatureAlgorithm, signBytes } from "./keys.ts";
 
 const SHA1 = "1.3.14.3.2.26";
-const HOUR_MS = 3_600_000;
 
 const sha1 = (bytes: ArrayBuffer) => createHash("sha1").update(new Uint8Array(bytes)).digest();
 const keyHash = (certificate: X509Certificate) =>

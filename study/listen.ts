@@ -2,16 +2,20 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server } from "node:net";
 
+const causes: Record<string, string> = {
+  EADDRINUSE: "another program is using it. Stop that program, or choose another port",
+  EACCES: "ports below 1024 need the CAP_NET_BIND_SERVICE capability. Grant it, or choose another port",
+  EADDRNOTAVAIL: "this machine has no such address. Name one that it has",
+  ENOTFOUND: "there is no such name. Name an address of this machine",
+};
+
 /** Starts a server, by default on any free loopback port, and gives the port. */
 export async function listen(server: Server, port = 0, host = "127.0.0.1"): Promise<number> {
   try {
     await once(server.listen({ port, host, backlog: 4096 }), "listening");
   } catch (error) {
-    const cure = {
-      EADDRINUSE: "another program has it. Stop that program, or choose another port",
-      EACCES: "ports below 1024 need the CAP_NET_BIND_SERVICE capability. Grant it, or choose another port",
-    }[String((error as NodeJS.ErrnoException).code)];
-    throw cure ? new Error(`Cannot listen on port ${port}: ${cure}.`) : error;
+    const { code = "" } = error as NodeJS.ErrnoException;
+    throw new Error(`Cannot listen on port ${port} of ${host}: ${causes[code] ?? code}.`);
   }
   return (server.address() as AddressInfo).port;
 }
