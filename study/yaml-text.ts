@@ -13,8 +13,11 @@ const settingName = (key: unknown) =>
 
 export function readSettings(text: string, fileName: string) {
   const lineCounter = new LineCounter();
-  // Text copied from a web page has no-break spaces, which YAML does not take for spaces.
-  const plain = text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
+  // Text copied from a web page brings no-break spaces and Markdown's fences, which YAML does not know.
+  const plain = text
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\u00a0", " ")
+    .replace(/^```\w*$/gm, "");
   // Values stay text until a setting reads them. YAML would turn the label 2027.10 into 2027.1.
   const document = parseDocument(plain.replace(/\n---\s*$/, "\n"), {
     ...{ schema: "failsafe", customTags: ["null"], merge: true, stringKeys: true },

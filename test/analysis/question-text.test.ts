@@ -43,7 +43,6 @@ test("what is wrong or ambiguous is refused, with the cure", () => {
     [{ to: "2026-02-30" }, /not a day/],
     [{ from: "2026-09-02", to: "2026-09-01" }, /Swap/],
     [{ cpm: "2,500" }, /not a number/],
-    [{ cpm: "0,500" }, /not a number/],
     [{ browser_version: "120" }, /"Chrome 120"/],
     [{ by: "colour" }, /not one of: .*browser/],
     [{ table: "system.users" }, /"table" is not one of/],

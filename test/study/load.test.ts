@@ -82,7 +82,7 @@ comparison:
 ---`;
   const clean = `{ name: x, arms: [tls13-x25519, tls13-mlkem], timeout_ms: 2500, sample: 0.07, retention_days: 1000,
     consent: { purposes: [1, 7] }, comparison: { a: tls13-x25519, b: tls13-mlkem, margin_ms: 0.5, target_pairs: 10000 } }`;
-  assert.deepEqual(parse(typed), parse(clean));
+  assert.deepEqual(parse(typed), parse(`\`\`\`yaml\n${clean}\n\`\`\`\n`));
   assert.deepEqual([parse(typed).sample, parse(typed).comparison.target_pairs], [0.07, 10_000]);
 });
 
