@@ -12,9 +12,24 @@ export type Classify = (userAgent: string) => Omit<Viewer, "country" | "hosting"
 const END_OF_TIME = Date.UTC(2106, 0) / 1000;
 const MAX_POSITION = 255;
 const REMEMBERED_AGENTS = 50_000;
+/** More than is classified. */
+const AGENT_CHARS = 1000;
 
-export const measurementColumns = (classify: Classify, names: Names) =>
-  ({
+export function measurementColumns(classify: Classify, names: Names) {
+  // R writes NA for a missing value, and it is also the code of Namibia.
+  const holdsNa = new Set<"timing" | "country">();
+  function noteNa(kind: "timing" | "country", text: string): string {
+    if (text !== "NA" || holdsNa.add(kind).size < 2) return text;
+    throw new Error(
+      'leaves it open whether the country NA is Namibia, as a timing is NA too. Leave missing values empty (in R, na = "").',
+    );
+  }
+  const milliseconds: Column<number | null> = {
+    read: (text, spelling) =>
+      readNumber(text.endsWith("ms") ? text.slice(0, -2).trim() : noteNa("timing", text), spelling),
+    take: (value) => (typeof value === "number" && !Number.isNaN(value) ? value : undefined),
+  };
+  return {
     impression: { read: readImpression, repeats: true, aliases: ["impression_id"] },
     time: { ...time, aliases: ["timestamp"] },
     suite: { read: (text) => names.suite.read(text) || refuseEmpty() },
@@ -29,19 +44,29 @@ export const measurementColumns = (classify: Classify, names: Names) =>
     position: { read: readPosition, optional: true },
     device: { read: names.device.read, optional: true },
     country: {
-      read: (text) => names.country.read(text.length === 2 ? text.toUpperCase() : text),
+      read: (text) => names.country.read(text.length === 2 ? noteNa("country", text).toUpperCase() : text),
       optional: true,
     },
-  }) satisfies Columns;
+  } satisfies Columns;
+}
 
 function refuseEmpty(): never {
-  throw new Error("is empty. Fill it in, or remove the row.");
+  throw new Error("is missing. Fill it in, or remove the row.");
 }
 
 /** The file's own id may name a person, so only its hash goes on. */
-function readImpression(text: string): string {
-  const id = text.endsWith("0") ? text.replace(/^(\d+)\.0+$/, "$1") : text;
-  return hash("sha256", id || refuseEmpty(), "binary");
+const readImpression = (text: string): string =>
+  hash("sha256", ODD_ID.test(text) ? plainId(text) : text, "binary");
+
+/** A missing id, or a whole number that a program wrote as a float. */
+const ODD_ID = /^(?:|na|nan|null|\d+\.0+|\d(?:\.\d+)?e\+\d+)$/i;
+
+function plainId(text: string): string {
+  if (isMissing(text)) refuseEmpty();
+  if (!/e/i.test(text)) return text.replace(/\.0+$/, "");
+  // Spreadsheets write a number in this way from twelve digits on, and keep six.
+  if (Number(text) < 1e11) return String(Number(text));
+  throw new Error("has lost digits, so viewers may share it. Save the ids as text.");
 }
 
 function storable(second: number): number {
@@ -52,11 +77,6 @@ function storable(second: number): number {
 const time: Column<number> = {
   read: (text, spelling) => storable(readTime(text, spelling)),
   take: (value) => (value instanceof Date ? storable(Math.floor(value.getTime() / 1000)) : undefined),
-};
-
-const milliseconds: Column<number | null> = {
-  read: (text, spelling) => readNumber(text.endsWith("ms") ? text.slice(0, -2).trim() : text, spelling),
-  take: (value) => (typeof value === "number" && !Number.isNaN(value) ? value : undefined),
 };
 
 const readPosition: CellReader<number | null> = (text, spelling) => {
@@ -90,7 +110,8 @@ function agents(classify: Classify, names: Names) {
     };
   }
   const known = new FifoMap<ReturnType<typeof coded>>(REMEMBERED_AGENTS);
-  return (text: string) => {
+  return (cell: string) => {
+    const text = cell.slice(0, AGENT_CHARS);
     let agent = known.get(text);
     if (!agent) {
       agent = coded(text);

@@ -14,7 +14,7 @@ const READ_BYTES = 1 << 19;
 /** The cells of a piece fit the processor's cache. */
 const PIECE_CHARS = 1 << 16;
 
-/** The header is the line, of the first hundred, that names the most of the `known` columns. */
+/** The header is the line, below any title, that names the most of the `known` columns. */
 export async function csvCells(file: string, known: ReadonlySet<string>): Promise<CellSource> {
   const { header, line: headerLine, separator } = await findHeader(file, known);
   return {
@@ -24,9 +24,7 @@ export async function csvCells(file: string, known: ReadonlySet<string>): Promis
     async *batches(wanted, least) {
       const kindOf = rowSorter(header, wanted, least);
       // Papa Parse takes a quote as an opening one only straight after a separator.
-      const padded = header.slice(1).some((title) => title.startsWith(" "));
-      const delimiter =
-        padded && header.slice(1).every((title) => /^ |^$/.test(title)) ? `${separator} ` : separator;
+      const padded = header.slice(1).some(Boolean) && header.slice(1).every((title) => /^ |^$/.test(title));
       let line = 1;
       let rest = "";
       for await (const { text, progress, last } of texts(file)) {
@@ -35,7 +33,7 @@ export async function csvCells(file: string, known: ReadonlySet<string>): Promis
           rest = rest.slice(rest.indexOf("\n") + 1 || rest.length);
         }
         if (line <= headerLine) continue;
-        const used = rest.includes(delimiter) ? delimiter : separator;
+        const used = padded && rest.includes(`${separator} "`) ? `${separator} ` : separator;
         const { data, errors, meta } = parse(rest, used, !last);
         const broken = errors.find(({ row }) => (row ?? 0) < data.length)?.row;
         // Only a quoted cell that holds a line break makes more lines than rows.
@@ -81,18 +79,23 @@ async function findHeader(file: string, known: ReadonlySet<string>) {
   let start = "";
   for await (const { text } of texts(file)) {
     start += text;
-    if (start.length > MAX_ROW_CHARS / 16) break;
+    if (start.length > MAX_ROW_CHARS || start.split("\n", MAX_TITLE_LINES + 2).length > MAX_TITLE_LINES + 1)
+      break;
   }
   if (!start.trim()) throw new UnreadableFile("the file is empty.");
   let best = { header: [] as string[], line: 0, separator: ",", matches: 0 };
-  for (const [index, text] of start.split("\n", MAX_TITLE_LINES).entries()) {
+  for (const [index, text] of start.split("\n", MAX_TITLE_LINES + 1).entries()) {
+    if (text.length > MAX_ROW_CHARS && best.matches === 0) throw unclosed(index + 1);
     for (const separator of SEPARATORS) {
       const header = parse(text, separator, false).data[0] ?? [];
       const matches = header.filter((title) => known.has(columnKey(title))).length;
       if (matches > best.matches) best = { header, line: index + 1, separator, matches };
     }
   }
-  return best;
+  if (best.matches > 0 || !start.includes("\0")) return best;
+  throw new UnreadableFile(
+    "this is not CSV or Parquet. If it is packed, unpack it, or use gzip and end its name in .gz.",
+  );
 }
 
 /** The file's text in pieces, with every line ending in "\n". */

@@ -2,9 +2,11 @@
 import { DAY_S, HOUR_S } from "../../study/durations.ts";
 import type { Names } from "./names.ts";
 import { STORED } from "./numbering.ts";
+import { LINES } from "./stage.ts";
 
-/** Above any line number. */
-const LINES = 2 ** 32;
+export const MAX_PROBES = 256;
+/** With repeats. It bounds the memory that a file with one id on every row takes. */
+export const MAX_ROWS_EACH = 10_000;
 
 export const traits = ["browser", "os", "device", "country", "browser_engine"] as const;
 const viewer = [...traits, "browser_version", "bot"];
@@ -12,7 +14,7 @@ const measured = ["suite", "cold", "position", "outcome", "tls", "connect"];
 
 export const groupedColumns = `(
   label UInt64, line UInt32, second UInt32, ${traits.map((name) => `${name} String`)},
-  browser_version UInt16, bot Bool, disagrees Bool, stored_probes UInt32, has_news Bool,
+  browser_version UInt16, bot Bool, too_long Bool, disagrees Bool, stored_probes UInt32, has_news Bool,
   probes Nested(suite String, cold Bool, position Nullable(UInt8), outcome Int8,
                 tls Nullable(Decimal32(1)), connect Nullable(Decimal32(1))))`;
 
@@ -25,6 +27,7 @@ export const WHOLE_DAYS = {
   min_insert_block_size_rows: 0,
   min_insert_block_size_bytes: 0,
   optimize_on_insert: 0,
+  max_insert_threads: 2,
 };
 
 const milliseconds = (tenths: string) => `arrayMap(t -> toDecimal32(nullIf(t, -1), 1) / 10, ${tenths})`;
@@ -43,11 +46,11 @@ export function grouped(staged: string, names: Names, keepFirst: boolean, mergin
   return `
     WITH ${traits.map((name) => `${first(name)} AS first_${name}`)},
       max(browser_version) AS first_browser_version, max(bot) AS first_bot, countIf(line = 0) AS stored_probes,
-      arraySort(p -> p.7, groupArray((${measured}, line + ${keepFirst ? 0 : LINES} * (position < 0)))) AS given,
+      arraySort(p -> p.7, groupArray(${MAX_ROWS_EACH})((${measured}, line + ${keepFirst ? 0 : LINES} * (position < 0)))) AS given,
       arrayFilter((p, nth) -> nth = 1, given, arrayEnumerateUniq(arrayMap(p -> p.1 * 2 + p.2, given))) AS kept
     SELECT label, minIf(line, line > 0), if(stored_probes > 0, minIf(second, line = 0), min(second)),
       ${traits.map((name) => names[name].nameOf(`first_${name}`))}, first_browser_version, first_bot,
-      ${keepFirst ? "false" : disagrees}, stored_probes, ${merging ? hasNews : "true"},
+      length(kept) > ${MAX_PROBES} OR count() > ${MAX_ROWS_EACH}, ${keepFirst ? "false" : disagrees}, stored_probes, ${merging ? hasNews : "true"},
       arrayMap(code -> ${names.suite.nameOf("code")}, kept.1), kept.2, arrayMap(place -> nullIf(place, -1), kept.3), kept.4,
       ${milliseconds("kept.5")}, ${milliseconds("kept.6")}
     FROM ${staged} GROUP BY label`;

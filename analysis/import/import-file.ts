@@ -3,7 +3,17 @@ import type { Store } from "../../store/store.ts";
 import { type Outcome, outcomes } from "../../study/rows.ts";
 import { UnreadableFile } from "./cells.ts";
 import { type Classify, measurementColumns } from "./columns.ts";
-import { BY_DAY, grouped, groupedColumns, insertion, restaged, traits, WHOLE_DAYS } from "./grouping.ts";
+import {
+  BY_DAY,
+  grouped,
+  groupedColumns,
+  insertion,
+  MAX_PROBES,
+  MAX_ROWS_EACH,
+  restaged,
+  traits,
+  WHOLE_DAYS,
+} from "./grouping.ts";
 import { type Names, nameLists } from "./names.ts";
 import { placeNamed, placeUnnamed, type Work } from "./numbering.ts";
 import { openSheet } from "./sheet.ts";
@@ -44,7 +54,8 @@ export interface ImportSummary {
 
 /** The study of every file that names no data set. */
 export const UNNAMED = "imported";
-const MAX_PROBES = 256;
+/** Each day is a partition, whose files are synced one by one. */
+const MAX_DAYS = 4000;
 const cures = {
   decimal: "Add --decimal point or --decimal comma.",
   dates: "Add --dates dmy or --dates mdy.",
@@ -55,9 +66,9 @@ const settings = {
   max_bytes_in_join: 1e9,
   // A statement lists the names that codes stand for.
   max_query_size: 1e9,
-  max_insert_threads: 2,
 };
 
+const TOO_LONG = `has over ${MAX_PROBES} probes or ${MAX_ROWS_EACH} rows. Give each viewer an id of their own.`;
 const DISAGREES =
   "has two different viewers, or two different results for one suite. " +
   "Give each impression an id of its own, or add --keep-first.";
@@ -79,8 +90,8 @@ interface Tally {
   extended_impressions: number;
   new_probes: number;
   /** The first line of the first impression with that fault, or 0. */
-  too_long: number;
-  disagreeing: number;
+  first_too_long: number;
+  first_disagreeing: number;
 }
 
 const tallyOf = (table: string) => `
@@ -88,7 +99,7 @@ const tallyOf = (table: string) => `
     [${outcomes.map((_, index) => `sum(countEqual(probes.outcome, toInt8(${index + 1})))`)}] AS counts,
     countIf(stored_probes = 0) AS new_impressions, countIf(has_news) - new_impressions AS extended_impressions,
     sum(length(probes.outcome) - stored_probes) AS new_probes,
-    minIf(line, length(probes.outcome) > ${MAX_PROBES}) AS too_long, minIf(line, disagrees) AS disagreeing
+    minIf(line, too_long) AS first_too_long, minIf(line, disagrees) AS first_disagreeing
   FROM ${table}`;
 
 export async function importFile(store: Store, file: string, options: ImportOptions): Promise<ImportSummary> {
@@ -109,16 +120,20 @@ export async function importFile(store: Store, file: string, options: ImportOpti
     const earlier = await storedNames(run, replace);
     for await (const bytes of inserts) await store.insertBytes(staged, "Native", bytes, { signal });
     for (const [column, list] of Object.entries(names)) list.adopt(earlier[column as keyof Names]);
-    const [{ rows = 0 } = {}] = await run<{ rows: number }>(`SELECT count() AS rows FROM ${staged}`);
+    const [{ rows = 0, days = 0 } = {}] = await run<{ rows: number; days: number }>(
+      `SELECT count() AS rows, uniqExact(${BY_DAY}) AS days FROM ${staged}`,
+    );
+    if (days > MAX_DAYS)
+      throw new UnreadableFile(`${file}: its times fall on over ${MAX_DAYS} days. Check them, or split it.`);
     if (rows === 0) throw new UnreadableFile(`${file}: there are no rows below the header.`);
 
     async function group(merging: boolean) {
       const table = await create(groupedColumns, BY_DAY);
       await run(`INSERT INTO ${table} ${grouped(staged, names, keepFirst, merging)}`);
       const [tally] = (await run<Tally>(tallyOf(table))) as [Tally];
-      if (tally.too_long)
-        throw refuseAt(tally.too_long, `has over ${MAX_PROBES} probes. Give each viewer an id of their own.`);
-      if (tally.disagreeing) throw refuseAt(tally.disagreeing, merging ? contradicts(dataset) : DISAGREES);
+      if (tally.first_too_long) throw refuseAt(tally.first_too_long, TOO_LONG);
+      if (tally.first_disagreeing)
+        throw refuseAt(tally.first_disagreeing, merging ? contradicts(dataset) : DISAGREES);
       return { table, ...tally };
     }
 

@@ -77,7 +77,7 @@ export class NameList {
         "belongs in another column. Give the row one cell for each, and put quotes around a cell that holds the separator.",
       );
     }
-    const code = /^(unknown|n\/a|null)$/i.test(name) ? 0 : this.code(name);
+    const code = this.#codes.get(keyOf(name)) ?? (/^(unknown|n\/?a|null)$/i.test(name) ? 0 : this.code(name));
     this.#cells.set(text, code);
     return code;
   }
@@ -93,7 +93,8 @@ export const nameLists = () => ({
   ),
   os: new NameList([...systems, "Other"], browsers),
   device: new NameList(["desktop", "mobile", "tablet", "tv"], browsers),
-  country: new NameList([], [...browsers, ...systems]),
+  // Namibia, which would otherwise be a missing name.
+  country: new NameList(["NA"], [...browsers, ...systems]),
   browser_engine: new NameList([]),
 });
 

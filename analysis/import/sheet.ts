@@ -90,7 +90,8 @@ async function openCells(file: string, columns: Columns): Promise<CellSource> {
   const { buffer } = await handle.read(Buffer.alloc(4)).finally(() => handle.close());
   const magic = buffer.toString("latin1");
   if (magic === "PAR1") return (await import("./parquet-cells.ts")).parquetCells(file);
-  if (magic === "PK\x03\x04") throw new Error("this is a workbook or a ZIP archive. Save the table as CSV.");
+  if (magic === "PK\x03\x04")
+    throw new Error("this is a workbook or a ZIP archive. Unpack it, or save the table as CSV.");
   return csvCells(file, new Set(Object.entries(columns).flatMap(([name, column]) => keysOf(name, column))));
 }
 
@@ -129,7 +130,7 @@ function leastCells(fields: Field[], either: string[][] = [[]]): number {
 
 /** Messages end up in logs, so a cell that may be or be part of a user agent or an address is not shown. */
 const quoted = (text: string) =>
-  text.length > MAX_QUOTED || /[();]/.test(text) || holdsUserAgent(text) || holdsAddress(text)
+  !text || text.length > MAX_QUOTED || /[();]/.test(text) || holdsUserAgent(text) || holdsAddress(text)
     ? ""
     : ` "${text}"`;
 

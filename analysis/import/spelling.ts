@@ -22,7 +22,7 @@ export const isMissing = (text: string) => /^(|-|n\/?a|#n\/a|nan|null|none|\\N)$
 /** Three digits after the point may be thousands, unless the file is known to use a decimal point. */
 const CLEAR = /^-?\d+(?:\.(?:\d\d?|\d{4,}))?$/;
 const PLAIN = /^-?\d+(?:\.\d+)?$/;
-const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 const GROUPED = {
   point: /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/,
   comma: /^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$/,

@@ -9,6 +9,8 @@ import type { Sheet, SheetBatch } from "./sheet.ts";
 
 type Measurements = ReturnType<typeof measurementColumns>;
 
+/** Above any line number. */
+export const LINES = 2 ** 32;
 const INSERT_BYTES = 4 << 20;
 const INSERTS_AHEAD = 16;
 
@@ -99,6 +101,7 @@ export function stagedRows(
       // Reading seldom waits, and the store's answers need their turn.
       await setImmediate();
       signal?.throwIfAborted();
+      if ((batch.line.at(-1) ?? 0) >= LINES) throw new Error("The file has over 4 billion lines. Split it.");
       if (batch.line.length > 0) writeBlock(out, batch);
       onProgress?.(progress);
       if (out.length < INSERT_BYTES) continue;

@@ -163,6 +163,23 @@ test("a cut or shifted row, a user agent or an address is refused, and the last 
   assert.equal((await load(write(lines, `${HEADER},country`))).rows, 2);
 });
 
+test("R's NA is a missing name, and an id that is missing or has lost digits is refused", async () => {
+  for (const [lines, cause] of [
+    [[row("NA", "a", 1)], /impression "NA" is missing/],
+    [[row("1.23457E+17", "a", 1)], /lost digits/],
+    [[`${row(1, "a", "NA")},US`, `${row(2, "a", 1)},NA`], /Namibia/],
+    [Array.from({ length: 257 }, (_, suite) => row(1, `s${suite}`, 1)), /over 256 probes/],
+    [Array(10_001).fill(row(1, "a", 1)), /10000 rows/],
+  ]) {
+    await assert.rejects(load(write(lines, `${HEADER},country`)), cause);
+  }
+  const lines = ["1e+05", "100000.0"].map((id, n) => `${id},2026-03-04,s${n},1,2,NA,Linux,NA`);
+  await load(write(lines, `${HEADER},country`));
+  assert.deepEqual(await store.query("SELECT browser, country, probe.suite AS suites FROM impressions"), [
+    { browser: "", country: "NA", suites: ["s0", "s1"] },
+  ]);
+});
+
 test("a name takes the spelling of an earlier file", async () => {
   await load(write([row(1, "MySuite", 1).replace("chrome", "brave")]));
   await load(write([row(2, "mysuite", 2).replace("chrome", "Brave")]), { dataset: "x" });

@@ -33,6 +33,8 @@ for (const [name, content] of Object.entries({
   British: "name,tls_ms,time\né,1234.5,04/03/2026 10:00\nb,,14/03/2026 22:30\n",
   "padded and quoted":
     'name, tls_ms, time\né, "1,234.5", 2026-03-04 15:30+05:30\nb, , 20260314T183000-0400\n',
+  "padded, but not before a quote":
+    'name, tls_ms, time\né,"1,234.5", 2026-03-04 10:00\nb, , 2026-03-14 22:30\n',
   "two files joined": clean.replace("\nb,", "\nname,tls_ms,time\nb,"),
 })) {
   test(`reads ${name}`, async () => assert.deepEqual(await values(content), expected));
