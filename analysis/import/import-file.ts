@@ -61,9 +61,10 @@ const cures = {
   dates: "Add --dates dmy or --dates mdy.",
 };
 const settings = {
-  max_bytes_before_external_group_by: 1e9,
+  max_bytes_before_external_group_by: 4e8,
+  min_insert_block_size_bytes: 1e8,
   join_algorithm: "grace_hash",
-  max_bytes_in_join: 1e9,
+  max_bytes_in_join: 4e8,
   // A statement lists the names that codes stand for.
   max_query_size: 1e9,
 };
