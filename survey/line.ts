@@ -49,6 +49,8 @@ export class Line {
   lastAnswered = 0;
   /** Why no more connections are made. */
   cut: Failure | undefined;
+  /** Why an answer could not be read to its end, if one could not. */
+  unreadable: string | undefined;
   readonly #dialer: Dialer;
   #spentMs = 0;
   #stalls = 0;
@@ -92,6 +94,7 @@ export class Line {
     if (!call) return { kind: "unreached", ...(this.cut as Failure) };
     if (reader.flight) this.lastAnswered = Math.max(this.lastAnswered, number);
     if (reader.flight && call.ending === "timeout") this.#stalls++;
+    if (reader.verdict?.kind === "malformed") this.unreadable = reader.verdict.reason;
     return replyOf(reader, call);
   }
 }

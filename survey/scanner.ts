@@ -27,10 +27,11 @@ export interface ScanOptions extends Limits {
 const FINAL: Status[] = ["ok", "blocked", "blocklisted"];
 
 /** A scan in which every question got an answer can still fall short. */
-function shortfallOf({ suites, all_found }: Findings, line: Line): Failure | undefined {
+function shortfallOf({ suites, chains, all_found }: Findings, line: Line): Failure | undefined {
   if (line.isSlow) return { status: "timeout", detail: "its answers stall after the ServerHello" };
   if (suites.length === 0)
     return { status: "tls_error", detail: "it answers, but goes through with no suite" };
+  if (chains.length === 0 && line.unreadable) return { status: "tls_error", detail: line.unreadable };
   return all_found ? undefined : { status: "tls_error", detail: "its answers break off" };
 }
 

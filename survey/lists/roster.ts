@@ -4,7 +4,7 @@ import { readList } from "./list.ts";
 import { Seen } from "./seen.ts";
 import { keyOf, parseTarget } from "./target.ts";
 
-export const MAX_TARGETS = 100_000_000;
+export const MAX_TARGETS = 25_000_000;
 
 export interface Entry extends Target {
   /** It comes from a list, so it may be a domain whose server is at `www.`. */

@@ -4,7 +4,7 @@ import ipaddr from "ipaddr.js";
 import { BadLine, mapLines } from "../lists/lines.ts";
 import { isHostname, parseTarget } from "../lists/target.ts";
 
-const MAX_ENTRIES = 2_000_000;
+const MAX_ENTRIES = 1_000_000;
 const GLOBAL_UNICAST = ipaddr.parseCIDR("2000::/3");
 
 /** Anything that is not routed on the public Internet, including IPv4 addresses wrapped in IPv6. */

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
+
 import { freePortRange } from "../../study/listen.ts";
-import { idsIn, kept, scan, scannerWith } from "./fixture.ts";
+import { chain, idsIn, kept, scan, scannerWith } from "./fixture.ts";
 import { alert, flightOf, record } from "./scripted-server.ts";
 import { dropIf, hangUp, scripted, usual } from "./scripts.ts";
 
@@ -107,6 +108,24 @@ describe("failures", { concurrency: true }, () => {
       );
     });
   }
+
+  test("a chain past the limits is an error that says so, and the suites are kept", async () => {
+    const outcome = async (sent) => {
+      const { status, detail, suites } = await scan(scripted({ suites: [0x002f], chain: sent }));
+      return [status, detail, suites.length];
+    };
+    assert.deepEqual(await outcome(Array(32).fill(chain[0])), ["ok", null, 1]);
+    assert.deepEqual(await outcome(Array(33).fill(chain[0])), [
+      "tls_error",
+      "the chain has over 32 certificates",
+      1,
+    ]);
+    assert.deepEqual(await outcome([Buffer.alloc(256 * 1024)]), [
+      "tls_error",
+      "the answer is over 256 KiB",
+      1,
+    ]);
+  });
 
   test("a closed port, a name with no address, and a failing name server", async () => {
     const port = await freePortRange(1);
