@@ -1,12 +1,20 @@
 /** What the options of `throughput` ask to be measured. */
+import { availableParallelism } from "node:os";
 import { pageWorkload, payloadWorkload, type Workload } from "../lab/throughput/site.ts";
 import { sweepArms } from "../lab/throughput/sweeps.ts";
 import type { Engine, KeyType } from "../study/algorithms.ts";
 import { type Arm, defineArm } from "../study/arm.ts";
-import type { PageKind, Sweep } from "../study/load-rows.ts";
+import { HOUR_S } from "../study/durations.ts";
+import type { HttpMethod, PageKind, Sweep } from "../study/load-rows.ts";
 import type { Study } from "../study/study.ts";
 import { suites } from "../study/suites.ts";
 import type { Unserved } from "../tls-endpoints/lineup.ts";
+
+const MAX_HOURS = 4;
+const MAX_TURNS = 20_000;
+const MIN_TURN_MS = 10;
+/** The lab's server holds a whole encrypted answer for each open connection. */
+const MAX_MIB_IN_FLIGHT = 1024;
 
 export interface LoadChoices {
   suites?: string[];
@@ -16,6 +24,11 @@ export interface LoadChoices {
   payloads?: number[];
   pages?: PageKind[];
   target?: URL;
+  methods: HttpMethod[];
+  seconds: number;
+  rounds?: number;
+  concurrency: number;
+  generators?: number;
 }
 
 /** An arm of the study, of the catalogue or of a sweep, in that order. */
@@ -69,4 +82,29 @@ export function chosenWorkloads({ payloads = [], pages = [], target }: LoadChoic
   const named = [...payloads.map(payloadWorkload), ...pages.map(pageWorkload)];
   if (named.length > 0) return named;
   return [target ? { name: "target", files: [{ name: "", host: 0 }] } : payloadWorkload(1024)];
+}
+
+/** Also refuses a run that is past the limits. */
+export function chosenRounds(choices: LoadChoices, arms: Arm[], workloads: Workload[]): number {
+  const { seconds, concurrency, methods, target, generators = 1 } = choices;
+  const cells = arms.length * workloads.length * methods.length;
+  // Turns are short, so that a drift of the machine falls on all alike, but long enough to fill the connections.
+  const turnSeconds = Math.max(16, concurrency) / 128;
+  const { rounds = Math.max(5, Math.floor(Math.min(seconds / turnSeconds, MAX_TURNS / cells))) } = choices;
+  if (cells * seconds > MAX_HOURS * HOUR_S || cells * rounds > MAX_TURNS) {
+    const limits = `${MAX_HOURS} hours and ${MAX_TURNS} turns`;
+    throw new Error(
+      `${cells} measurements would pass the limit of ${limits} a run. Ask for fewer, or shorter ones.`,
+    );
+  }
+  if (seconds * 1000 < rounds * MIN_TURN_MS)
+    throw new Error(`A turn needs at least ${MIN_TURN_MS} ms. Lower --rounds, or raise --seconds.`);
+  if (generators > availableParallelism())
+    throw new Error(`A generator needs a core, and there are ${availableParallelism()}. Lower --generators.`);
+  const largest = Math.max(...workloads.flatMap(({ files }) => files.map(({ bytes = 0 }) => bytes)));
+  if (!target && concurrency * largest > MAX_MIB_IN_FLIGHT * 2 ** 20)
+    throw new Error(
+      `The server would hold over ${MAX_MIB_IN_FLIGHT} MiB of answers at once. Lower --concurrency or --payloads.`,
+    );
+  return rounds;
 }

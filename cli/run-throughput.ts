@@ -10,24 +10,16 @@ import { pageWorkload, payloadWorkload, writeSite } from "../lab/throughput/site
 import { sweepArms } from "../lab/throughput/sweeps.ts";
 import { reachTarget } from "../lab/throughput/target.ts";
 import { insertLoadRows } from "../store/load-rows.ts";
-import { type HttpMethod, type LoadRows, MODEL_PAYLOADS, pageKinds } from "../study/load-rows.ts";
+import { type LoadRows, MODEL_PAYLOADS, pageKinds } from "../study/load-rows.ts";
 import { isRowFormat, outputFormat, writeFigure } from "./figure-output.ts";
-import { chosenArms, chosenWorkloads, type LoadChoices } from "./load-plan.ts";
+import { chosenArms, chosenRounds, chosenWorkloads, type LoadChoices } from "./load-plan.ts";
 import { chosenStudy, withStore } from "./options.ts";
 import { formatRows, writeResult } from "./print.ts";
 import { type Progress, startProgress } from "./progress.ts";
 import { sayUnserved } from "./unserved.ts";
 import { stopSignal } from "./until-stopped.ts";
 
-const MAX_RUN_SECONDS = 4 * 3600;
-const MAX_TURNS = 20_000;
-
 interface Options extends LoadChoices {
-  methods: HttpMethod[];
-  seconds: number;
-  rounds?: number;
-  concurrency: number;
-  generators?: number;
   targetPid?: number;
   allowPublic?: boolean;
   writeSite?: string;
@@ -72,25 +64,12 @@ function writeWholeSite(folder: string, { payloads = [], target }: Options): voi
   console.error(`Wrote the payloads and pages to ${folder}. Serve it at the address that you give --target.`);
 }
 
-/** Turns are short, so that a drift of the machine falls on all alike, but long enough to fill the connections. */
-function usualRounds({ seconds, concurrency }: Options, cells: number): number {
-  const turnSeconds = Math.max(16, concurrency) / 128;
-  return Math.max(5, Math.floor(Math.min(seconds / turnSeconds, MAX_TURNS / cells)));
-}
-
 async function measure(command: Command, options: Options, signal: AbortSignal): Promise<LoadRows> {
   const { target: url, targetPid: pid, allowPublic, methods, seconds } = options;
   const study = await chosenStudy(command);
   const { arms, unserved } = chosenArms(options, study);
   const workloads = chosenWorkloads(options);
-  const count = arms.length * workloads.length * methods.length;
-  const rounds = options.rounds ?? usualRounds(options, count);
-  if (count * seconds > MAX_RUN_SECONDS || count * rounds > MAX_TURNS) {
-    const limits = `${MAX_RUN_SECONDS / 3600} hours and ${MAX_TURNS} turns`;
-    throw new Error(
-      `${count} measurements would pass the limit of ${limits} a run. Ask for fewer, or shorter ones.`,
-    );
-  }
+  const rounds = chosenRounds(options, arms, workloads);
   sayUnserved(unserved);
   if (arms.length === 0) throw new Error("No suite is left to measure. Choose others with --suites.");
 

@@ -20,8 +20,13 @@ export interface Workload {
 
 const KIB = 1024;
 
+function sizeName(bytes: number): string {
+  if (bytes === 0 || bytes % KIB > 0) return `${bytes} B`;
+  return bytes % KIB ** 2 > 0 ? `${bytes / KIB} KiB` : `${bytes / KIB ** 2} MiB`;
+}
+
 export const payloadWorkload = (bytes: number): Workload => ({
-  name: bytes >= KIB && bytes % KIB === 0 ? `${bytes / KIB} KiB` : `${bytes} B`,
+  name: sizeName(bytes),
   files: [{ name: `payload-${bytes}.bin`, bytes, host: 0 }],
 });
 

@@ -190,6 +190,8 @@ test("bad options are refused before any load", async () => {
     [["--payloads", "1,024"], /"024" is not a size/],
     [["--target", `http://${address(modern)}`], /https:\/\/ address/],
     [["--sweep", "rsa,dh,security", "--methods", "get,head", "--seconds", "600"], /limit of 4 hours/],
+    [["--payloads", "16MiB", "--concurrency", "65"], /over 1024 MiB of answers/],
+    [["--seconds", "1", "--rounds", "101"], /at least 10 ms/],
   ];
   for (const [args, message] of cases) assert.match((await run("throughput", ...args)).stderr, message);
 });
