@@ -33,13 +33,20 @@ const limitNotes: Record<Exclude<Limit, "server">, string> = {
   target: "the generator had time to spare, so the server or the path to it was the limit",
 };
 
-/** What a reader must know before believing the rows. */
-export function warningsOf(costs: readonly Cost[]): string[] {
-  const named = (some: Cost[]) =>
-    some.length === costs.length ? "every row" : distinct(some.map((cost) => cost.suite));
+/** What a reader must know before believing the rows. A generator that sets the rate does not change the CPU. */
+export function warningsOf(costs: readonly Cost[], { showsRates = true } = {}): string[] {
+  const named = (some: Cost[]) => {
+    if (some.length === costs.length) return "every row";
+    const suites = gather(some, (cost) => cost.suite).map(({ key: suite, items }) =>
+      items.length === costs.filter((cost) => cost.suite === suite).length
+        ? suite
+        : `${suite} (${items.map(workloadOf).join(", ")})`,
+    );
+    return suites.join(", ");
+  };
   const limits = gather(costs, (cost) => cost.limit).flatMap(({ items: same }) => {
     const [{ limit, server_cpu_us }] = same;
-    if (limit === "server") return [];
+    if (limit === "server" || (limit === "generator" && !showsRates)) return [];
     const advice = server_cpu_us ? " Rank these suites by server CPU, not by requests a second." : "";
     return `For ${named(same)}, ${limitNotes[limit]}.${advice}`;
   });

@@ -147,7 +147,7 @@ export function modelFigure({ fits, t_fix, c_bulk }: Model, look: Look = {}): To
     maxColumns: 4,
   });
   const y = (field: string) => ({
-    y: { ...x(field), title: "µs", scale: { zero: false }, axis: { tickCount: 4 } },
+    y: { ...x(field), title: "CPU (µs)", axis: { tickCount: 4 } },
   });
   const line = { type: "line", color: style.ink, strokeWidth: style.line, aria: false };
   const means = `Means: t_fix ${(t_fix * 1e6).toFixed(1)} µs, c_bulk ${(c_bulk * 1e9).toFixed(3)} ns a byte.`;
@@ -168,7 +168,7 @@ export function modelFigure({ fits, t_fix, c_bulk }: Model, look: Look = {}): To
         {
           mark: {
             type: "circle",
-            color: style.print ? style.ink : palette[0],
+            color: style.ink,
             size: (style.font * 0.6) ** 2,
             opacity: 1,
           },
@@ -176,6 +176,6 @@ export function modelFigure({ fits, t_fix, c_bulk }: Model, look: Look = {}): To
         },
       ],
     },
-    resolve: { scale: { y: "independent" }, axis: { x: "independent" } },
+    resolve: { axis: { x: "independent" } },
   });
 }

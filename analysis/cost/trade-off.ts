@@ -53,10 +53,10 @@ export function costBesideLatency(
     ...latency.warnings,
     lacking.length > 0 &&
       `The load test did not measure ${lacking.join(", ")} as defined here. Run \`firstflight throughput\` with the study.`,
-    ...warningsOf(usable),
+    ...warningsOf(usable, { showsRates: false }),
   ];
   const costSource = first
-    ? ` Cost of ${workloadOf(first)}, on ${first.run.slice(0, 10)}. ${captionOf(usable)}`
+    ? ` Server cost is that of ${workloadOf(first)}, on ${first.run.slice(0, 10)}. ${captionOf(usable)}`
     : "";
   return {
     ...latency,

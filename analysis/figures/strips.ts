@@ -56,7 +56,15 @@ export function strips<Row extends Strip>(
     },
   };
   // Vega-Lite sizes a panel by its own labels only where panels are rows.
-  const stacked = { ...grid.facet, header: { ...grid.facet.header, labelOrient: "top", labelAngle: 0 } };
+  const stacked = {
+    ...grid.facet,
+    header: {
+      labelExpr: "split(datum.value, '\\n')",
+      ...grid.facet.header,
+      labelOrient: "top",
+      labelAngle: 0,
+    },
+  };
   const axis = {
     title: wrapped(unit, width, style.font),
     grid: true,

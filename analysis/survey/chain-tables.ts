@@ -35,7 +35,7 @@ export const chainTables: TableDefinition[] = [
     rows: {
       "Complete and trusted": TRUSTED,
       Incomplete: anyChain("complete = 'no'"),
-      Untrusted: anyChain("trusted = 'no' AND complete != 'no'"),
+      "Untrusted for another reason": anyChain("trusted = 'no' AND complete != 'no'"),
       Unknown: anyChain("trusted = 'unknown'"),
       "For another name": "has(chains.name_matches, 'no')",
     },

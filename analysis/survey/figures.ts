@@ -1,23 +1,27 @@
 /** Survey tables as bars, one panel a table. The dashboard builds these in the browser. */
 import type { TopLevelSpec } from "vega-lite";
-import { palette } from "../figures/palette.ts";
 import { type Look, message, styleOf } from "../figures/sheet.ts";
 import { literal, strips, x } from "../figures/strips.ts";
-import type { View } from "../view.ts";
 import { count } from "../wording.ts";
 import { baseOf, changeText, headingOf, percentText, type SurveyReport, type SurveyTable } from "./table.ts";
 
-const CREDIT = "2013 is from Huang et al. (2014).";
+/** None of the palette's colours, each of which stands for a suite. */
+const SLATE = "#8496ab";
 
 /** Past this, a table is easier to read than a figure. */
 const MAX_BARS = 20;
+
+const scopeOf = (table: SurveyTable) =>
+  `${baseOf(table)}.${table.rows.length > MAX_BARS ? ` The ${MAX_BARS} most common of ${table.rows.length}.` : ""}`;
+
+/** The names of suites and of roots differ at their ends, which a narrow figure would cut off. */
+const shortened = (label: string) =>
+  label.replace(/^TLS_(.+)_WITH_/, "$1 ").replace(/^(.+), (CN=.+)$/, "$2, $1");
 
 function barsOf(table: SurveyTable, isAlone: boolean) {
   const { of, of_before, rows } = table;
   if (of + (of_before ?? 0) === 0) return [];
   const kept = new Set(rows.toSorted((a, b) => b.hosts - a.hosts).slice(0, MAX_BARS));
-  const heading = isAlone ? [baseOf(table)] : [headingOf(table), baseOf(table)];
-  const cut = rows.length > MAX_BARS ? [`The ${MAX_BARS} most common of ${rows.length}`] : [];
   return rows
     .filter((row) => kept.has(row))
     .map(({ label, hosts, percent, percent_before, percent_2013, change }) => {
@@ -28,8 +32,8 @@ function barsOf(table: SurveyTable, isAlone: boolean) {
           ? ""
           : `; ${of_before === undefined ? "in 2013" : "before"}, ${percentText(earlier)}`;
       return {
-        group: [...heading, ...cut].join(". "),
-        label,
+        group: isAlone ? "Everyone" : `${headingOf(table)}\n${scopeOf(table)}`,
+        label: shortened(label),
         percent: percent ?? 0,
         earlier: earlier ?? 0,
         shown: earlier === null ? 0 : 1,
@@ -48,13 +52,16 @@ export function surveyFigure(
   const heading = {
     title: alone ? headingOf(alone) : "TLS survey",
     caption: [caption, ...warnings].join("\n"),
-  } as View<unknown>;
+  };
   const rows = tables.flatMap((table) => barsOf(table, alone !== undefined));
   if (rows.length === 0) return message(heading, style, ["No hosts."]);
   const hasEarlier = rows.some(({ shown }) => shown);
+  const ticks = against
+    ? "Ticks are the earlier scan, and each share has its change in points."
+    : "Ticks are 2013, from Huang et al. (2014).";
   return strips(heading, style, {
-    key: hasEarlier && !against ? CREDIT : "",
-    unit: `% of hosts${hasEarlier ? `; ticks: ${against ? "before" : "2013"}` : ""}`,
+    key: [alone && scopeOf(alone), hasEarlier && ticks].filter(Boolean).join(" "),
+    unit: "% of hosts",
     scale: { domain: [0, 100] },
     separate: true,
     rows,
@@ -63,7 +70,7 @@ export function surveyFigure(
         mark: {
           type: "bar",
           size: style.step * 0.62,
-          color: style.print ? "#999999" : palette[5],
+          color: style.print ? "#999999" : SLATE,
           aria: false,
         },
         encoding: { x: { ...x("percent"), stack: null } },

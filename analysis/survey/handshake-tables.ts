@@ -113,7 +113,7 @@ export const handshakeTables: TableDefinition[] = [
       ...findingRows("intolerance['post_quantum']", "Post-quantum key shares"),
       ...findingRows("intolerance['high_version']", "Higher versions"),
       ...findingRows("intolerance['tls12_hello']", "TLS 1.2 hellos"),
-      ...findingRows("intolerance['extensions']", "Unknown extensions"),
+      ...findingRows("intolerance['extensions']", "Unfamiliar extensions"),
       "Needs a small hello": "fallback = 'small'",
       "Needs a hello with no extensions": "fallback = 'no_extensions'",
     },

@@ -87,10 +87,10 @@ export const paperTables: TableDefinition[] = [
     ),
   },
   { name: "protocols", paper: "X", title: "Protocol versions", rows: rowsFor(protocols, speaks) },
-  { name: "encryption", paper: "XI", title: "Encryption methods", labels: "ciphers" },
+  { name: "encryption", paper: "XIa", title: "Encryption methods", labels: "ciphers" },
   {
     name: "encryption-tls12",
-    paper: "XI",
+    paper: "XIb",
     title: "Encryption methods in TLS 1.2",
     base: [speaks("TLSv1.2"), "hosts with TLS 1.2"],
     labels: "tls12_ciphers",

@@ -46,12 +46,14 @@ function earlierScan(scans: Scan[], current: Scan, name: string): Scan {
   throw new QuestionError(`No scan came before "${current.scan}". Scan again, then compare.`);
 }
 
+const namesOf = ({ name, paper = name }: TableDefinition) =>
+  [name, paper, paper.replace(/(?<=[IVX])[ab]$/, "")].map((each) => each.toLowerCase());
+
 function definitionsOf(names: string[] | undefined): readonly TableDefinition[] {
   const chosen = names?.flatMap((name) => {
     const section = sections.find((each) => each.name === name.toLowerCase());
     const found =
-      section?.tables ??
-      surveyTables.filter((table) => table.name === name.toLowerCase() || table.paper === name.toUpperCase());
+      section?.tables ?? surveyTables.filter((table) => namesOf(table).includes(name.toLowerCase()));
     if (found.length > 0) return found;
     throw new QuestionError(
       `There is no table "${name}". Choose from: ${[...sections, ...surveyTables].map((each) => each.name).join(", ")}.`,

@@ -5,7 +5,7 @@ import { count, percent } from "../wording.ts";
 export interface TableDefinition {
   name: string;
   title: string;
-  /** Its number in Huang et al. (2014). */
+  /** Its number in Huang et al. (2014), with a letter where it is one column of a table there. */
   paper?: string;
   /** The hosts that percentages are of, as SQL and in words. By default, those scanned in full. */
   base?: [condition: string, words: string];

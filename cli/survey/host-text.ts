@@ -1,5 +1,6 @@
 /** Hosts as `survey scan` prints them, one at a time. */
 import { printable, toCsv, toTable } from "../../analysis/tables.ts";
+import { plural } from "../../analysis/wording.ts";
 import {
   type Choice,
   type Finding,
@@ -72,7 +73,9 @@ function findingLines(row: HostRow): [string, string][] {
 function asText(row: HostRow): string {
   const where = joined([row.name !== row.host && row.name, row.address !== row.host && row.address]);
   const outcome =
-    row.status === "ok" ? `${row.connections} connections` : `${statusLabels[row.status]} (${row.detail})`;
+    row.status === "ok"
+      ? plural(row.connections, "connection")
+      : `${statusLabels[row.status]} (${row.detail})`;
   const heading = printable(`${keyOf(row)}${where && ` (${where})`}: ${outcome}`);
   if (row.suites.length === 0) return `${heading}\n`;
   const lines = findingLines(row).map(([label, text]) => `  ${label.padEnd(17)}${printable(text)}\n`);

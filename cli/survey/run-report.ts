@@ -12,6 +12,7 @@ import {
   type SurveyRow,
 } from "../../analysis/survey/table.ts";
 import { toCsv, toTable } from "../../analysis/tables.ts";
+import { count } from "../../analysis/wording.ts";
 import type { Store } from "../../store/store.ts";
 import { countHosts, listScans, storedHosts } from "../../store/survey.ts";
 import { isRowFormat, outputFormat, writeFigure } from "../figure-output.ts";
@@ -22,11 +23,11 @@ import { hostPrinter } from "./host-text.ts";
 function asText({ caption, tables }: SurveyReport): string {
   const line = (row: SurveyRow) => ({
     "": row.label,
-    hosts: row.hosts,
+    hosts: count(row.hosts),
     share: percentText(row.percent),
     ...("percent_2013" in row && { "in 2013": percentText(row.percent_2013) }),
     ...("change" in row && {
-      before: row.hosts_before,
+      before: count(row.hosts_before ?? 0),
       "share before": percentText(row.percent_before),
       points: changeText(row.change),
     }),

@@ -78,7 +78,7 @@ test("every table counts each host once, and leaves out hosts with partial findi
         "Post-quantum key shares: unknown": 3,
         "Higher versions: unknown": 3,
         "TLS 1.2 hellos: unknown": 3,
-        "Unknown extensions: unknown": 3,
+        "Unfamiliar extensions: unknown": 3,
         "Needs a small hello": 1,
       },
     ],

@@ -32,6 +32,7 @@ test("the page shows load tests alone, and then beside the latency of the same h
   await page.getByText("1,000 · 400 µs *").waitFor();
   await page.getByText("For rsa-rsa-gcm, the load generator was the limit").waitFor();
   await page.getByText("<b>P-256</b>").waitFor();
+  await page.getByText("No browser has been measured yet").waitFor();
 
   await generateSynthetic(store, { study: loadStudy("default"), impressions: 300, days: 1 });
   await page.reload();

@@ -11,7 +11,7 @@ import { askChoices, metricControl } from "../choices.ts";
 import { controls, menu } from "../controls.ts";
 import { filtered } from "../filtered.ts";
 import type { Page } from "../page.ts";
-import { command, emptyState, loaded } from "../states.ts";
+import { command, emptyState, loaded, notice } from "../states.ts";
 import type { Column } from "../table.ts";
 
 const numbers = <Row>(label: string, read: (row: Row) => number | string | null): Column<Row> => ({
@@ -66,6 +66,17 @@ const besideLatency: Page = {
     )}`,
 };
 
+function latencyPart() {
+  const sources = askChoices().data?.sources;
+  if (!sources) return nothing;
+  if (sources.length > 0) return filtered(besideLatency);
+  return notice(
+    "note",
+    html`No browser has been measured yet, so there is no latency to set beside these costs.
+      <code>firstflight demo</code> measures some in the lab.`,
+  );
+}
+
 function loadTest({ runs, costs }: { runs: StoredRun[]; costs: Cost[] }) {
   if (runs.length === 0) {
     return emptyState(
@@ -77,7 +88,7 @@ function loadTest({ runs, costs }: { runs: StoredRun[]; costs: Cost[] }) {
     ({ run, server }) => [run, `${run.slice(0, 19).replace("T", " ")} UTC, ${server}`] as const,
   );
   return html`<div class="stack">
-    ${askChoices().data?.sources.length ? filtered(besideLatency) : nothing}
+    ${latencyPart()}
     ${controls(menu("Load test", "run", options))}
     ${figureCard({
       title: "Server throughput",
