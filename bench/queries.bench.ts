@@ -97,7 +97,7 @@ function peakMegabytes(): number {
 }
 
 async function measure(store: Store, quick: boolean): Promise<Case[]> {
-  const [impressions, days, week] = quick ? [1_480_000, 8, "2026-09-03"] : [5_555_556, 30, "2026-09-08"];
+  const [impressions, days, week] = quick ? [2_222_222, 12, "2026-09-04"] : [5_555_556, 30, "2026-09-08"];
   const [{ rows = 0 } = {}] = await store.query<{ rows: number }>("SELECT count() AS rows FROM impressions");
   assert(
     rows === 0 || rows === impressions,
@@ -134,10 +134,12 @@ async function measure(store: Store, quick: boolean): Promise<Case[]> {
   });
   const opening = races[0]?.peer ?? Number.NaN;
   add("first-use", { ours: first, peer: opening }, "reads the rows, and builds the roll-ups of all five");
-  await store.command("DELETE FROM rollups WHERE span = (SELECT max(span) FROM rollups)");
+  await store.command(
+    "DELETE FROM rollups WHERE right(span, 10) = (SELECT max(right(span, 10)) FROM rollups)",
+  );
   const [refreshMs] = await timed(() => ours(store, {}));
   add("refresh", { ours: refreshMs, peer: opening }, "rebuilds the latest day, as after new beacons");
-  await twice("date-range", { from: "2026-09-02", to: week }, `${quick ? 2 : 7} of ${days} days`);
+  await twice("date-range", { from: "2026-09-02", to: week }, `${quick ? 3 : 7} of ${days} days`);
   await twice("country-filter", { country: ["US"] }, "a third of the viewers");
 
   const slowest: [name: string, view: ViewName, question: Question][] = [

@@ -1,9 +1,9 @@
-import { type Day, type Scope, selectedDays } from "../scope.ts";
+import { type Scope, selectedDays } from "../scope.ts";
 import { type Dimension, dimensionNames, type Inclusion, type Selection } from "../selection.ts";
 import { accepted, conditionsOf } from "./conditions.ts";
 import type { Measure } from "./measures.ts";
 import { remembered } from "./remembered.ts";
-import { MIN_ROLLED_ROWS, Rollups } from "./rollups.ts";
+import { MIN_ROLLED_ROWS, Rollups, type Span } from "./rollups.ts";
 import { type Cell, type Key, refuseTooMany, Scanner } from "./scan.ts";
 
 /** One roll-up serves every filter and grouping on these. The coarse one is quicker to make and to read. */
@@ -43,7 +43,7 @@ export async function readCells(
   const cells = await remembered(scope, [conditionsOf(selection), measure, by], () =>
     question.table || isSmall
       ? new Scanner(scope, selection, measure, by).histograms({ daily: by.includes("day") })
-      : rolledUp(scope, selection, measure, by, days, broad),
+      : rolledUp(scope, selection, measure, by, days as Span, broad),
   );
   refuseTooMany(cells.filter(({ key }) => !key.second).length);
   return cells;
@@ -54,7 +54,7 @@ function rolledUp(
   selection: Selection,
   measure: Measure,
   by: readonly Dimension[],
-  days: Day[],
+  days: Span,
   broad = false,
 ): Promise<Cell[]> {
   const filtered = dimensionNames.filter((name) => name !== "day" && selection[name]?.length);
@@ -66,5 +66,6 @@ function rolledUp(
   const own = { source, include, ...Object.fromEntries(built.map((name) => [name, selection[name]])) };
   const rollups = new Rollups(new Scanner(scope, own, measure, [...open, ...by]));
   const isRange = broad && days.length < scope.days.length && open === FINE && built.length === 0;
-  return rollups.read(days, isRange || by.includes("day"), filterOn(selection, open));
+  const wanted = filterOn(selection, open);
+  return isRange || by.includes("day") ? rollups.byDay(days, wanted) : rollups.overall(days, wanted);
 }

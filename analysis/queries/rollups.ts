@@ -19,12 +19,14 @@ export const MIN_ROLLED_ROWS = 20_000;
 const MAX_ENTRIES = 5_000_000;
 const BATCH = { rows: 750_000, days: 32 };
 
-type Span = [Day, ...Day[]];
+export type Span = [Day, ...Day[]];
 type Built = { span: Span; cells: Cell[] };
 
 const nameOf = (span: Span) => `${span[0].day}/${span.at(-1)?.day}`;
 const versionOf = (span: Span) => hashOf(span.map(({ version }) => version));
 const withoutDay = ({ key: { day: _day, ...key } }: Cell): Key => key;
+const summed = (cells: Cell[]): Cell[] =>
+  gather(cells, withoutDay).map(({ key, items }) => ({ key, histogram: mergedCells(items) }));
 
 /** Single days that are small enough to scan together. */
 function batchesOf(spans: Span[]): Span[][] {
@@ -48,35 +50,44 @@ export class Rollups {
     this.#name = hashOf([LAYOUT, scanner.keys, conditionsOf(scanner.selection), scanner.measure]);
   }
 
-  /**
-   * The wanted cells of `days`. If `daily`, each has its `day`. Otherwise only the latest day is kept apart,
-   * as a running campaign keeps changing it.
-   */
-  async read(days: Day[], daily: boolean, wanted: (key: Key) => boolean): Promise<Cell[]> {
-    const spans = (daily ? days.map((day) => [day]) : [days.slice(0, -1), days.slice(-1)]).filter(
-      (span): span is Span => span.length > 0,
-    );
+  /** The wanted cells of `days` together. */
+  async overall(days: Span, wanted: (key: Key) => boolean): Promise<Cell[]> {
+    const whole = (await this.#load([days])).get(nameOf(days));
+    if (whole) return unpack(whole, wanted);
+    // A running campaign keeps changing the latest day, so the earlier ones have a roll-up of their own.
+    const spans = [days.slice(0, -1), days.slice(-1)].filter((span): span is Span => span.length > 0);
     const stored = await this.#load(spans);
-    const cellsOf = new Map([...stored].map(([name, bytes]) => [name, unpack(bytes, wanted)]));
-    const missing = spans.filter((span) => !stored.has(nameOf(span)));
-    const batches = daily ? batchesOf(missing) : missing.map((span) => [span]);
-    const add = async (batch: Span[]) => {
-      for (const { span, cells } of await this.#build(batch)) {
-        cellsOf.set(
-          nameOf(span),
-          cells.filter(({ key }) => wanted(key)),
-        );
-      }
-      refuseTooMany([...cellsOf.values()].flat().filter(({ key }) => !key.second).length);
+    const parts = spans.map(async (span) => {
+      const bytes = stored.get(nameOf(span));
+      return bytes ? unpack(bytes, () => true) : (await this.#build([span])).flatMap(({ cells }) => cells);
+    });
+    const cells = summed((await Promise.all(parts)).flat());
+    const isChanging = stored.size === 1;
+    if (spans.length > 1 && !isChanging) await this.#save([{ span: days, cells }]);
+    return cells.filter(({ key }) => wanted(key));
+  }
+
+  /** The wanted cells of `days`, each with its `day`. */
+  async byDay(days: Day[], wanted: (key: Key) => boolean): Promise<Cell[]> {
+    const spans = days.map((day): Span => [day]);
+    const stored = await this.#load(spans);
+    const all: Cell[] = [];
+    const add = ([{ day }]: Span, cells: Cell[]) => {
+      for (const { key, histogram } of cells) if (wanted(key)) all.push({ key: { ...key, day }, histogram });
+      refuseTooMany(all.length / (this.#scanner.measure.second ? 2 : 1));
+    };
+    const missing = spans.filter((span) => {
+      const bytes = stored.get(nameOf(span));
+      if (bytes) add(span, unpack(bytes, wanted));
+      return !bytes;
+    });
+    const build = async (batch: Span[]) => {
+      for (const { span, cells } of await this.#build(batch)) add(span, cells);
     };
     // One batch is packed while the next is scanned.
     const limit = pLimit(2);
-    await Promise.all(batches.map((batch) => limit(add, batch))).finally(limit.clearQueue);
-    return spans.flatMap((span) =>
-      (cellsOf.get(nameOf(span)) ?? []).map((cell) =>
-        daily ? { ...cell, key: { ...cell.key, day: span[0].day } } : cell,
-      ),
-    );
+    await Promise.all(batchesOf(missing).map((batch) => limit(build, batch))).finally(limit.clearQueue);
+    return all;
   }
 
   async #load(spans: Span[]): Promise<Map<string, Buffer>> {
@@ -97,13 +108,10 @@ export class Rollups {
   async #build(batch: Span[]): Promise<Built[]> {
     const day = batch.flat().map(({ day }) => day);
     const scanned = await this.#scanner.histograms({ day, daily: batch.length > 1 });
-    const built = batch.map((span) => {
-      const own = scanned.filter(({ key }) => !key.day || key.day === span[0].day);
-      return {
-        span,
-        cells: gather(own, withoutDay).map(({ key, items }) => ({ key, histogram: mergedCells(items) })),
-      };
-    });
+    const built = batch.map((span) => ({
+      span,
+      cells: summed(scanned.filter(({ key }) => !key.day || key.day === span[0].day)),
+    }));
     await this.#save(built);
     return built;
   }

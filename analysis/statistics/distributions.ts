@@ -19,8 +19,13 @@ function betaCdf(x: number, a: number, b: number): number {
   if (x <= 0) return 0;
   if (x >= 1) return 1;
   const flipped = x > (a + 1) / (a + b + 2);
-  const [y, p, q] = flipped ? [1 - x, b, a] : [x, a, b];
-  let [fraction, above, below] = [1, 1, 0];
+  // Destructuring here would box each number of the loop.
+  const y = flipped ? 1 - x : x;
+  const p = flipped ? b : a;
+  const q = flipped ? a : b;
+  let fraction = 1;
+  let above = 1;
+  let below = 0;
   for (let step = 1; step < 1e6; step++) {
     const m = step >> 1;
     const term = (y * (step % 2 ? -(p + m) * (p + q + m) : m * (q - m))) / ((p + step - 1) * (p + step));

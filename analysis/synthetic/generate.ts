@@ -1,4 +1,5 @@
 /** Fills a store with synthetic impressions. ClickHouse makes them, so any number fits in memory. */
+import pLimit from "p-limit";
 import type { Store } from "../../store/store.ts";
 import { isHybrid } from "../../study/algorithms.ts";
 import { DAY_S } from "../../study/durations.ts";
@@ -123,7 +124,7 @@ export async function generateSynthetic(store: Store, options: SyntheticOptions)
     { study: study.name, revision, loaded: start, settings: JSON.stringify(study) },
   ]);
 
-  for (const index of onlyDays ?? Array.from({ length: days }, (_, index) => index)) {
+  async function makeDay(index: number) {
     const count = Math.floor((impressions * (index + 1)) / days) - Math.floor((impressions * index) / days);
     const hour = start + index * DAY_S;
     const day = new Date(hour * 1000).toISOString().slice(0, 10);
@@ -136,4 +137,7 @@ export async function generateSynthetic(store: Store, options: SyntheticOptions)
       { ...tally, route: "beacon", reason: "expired", count: Math.ceil(count * 0.001) },
     ]);
   }
+  // ClickHouse makes a day on one thread.
+  const limit = pLimit(2);
+  await Promise.all((onlyDays ?? [...Array(days).keys()]).map((index) => limit(makeDay, index)));
 }

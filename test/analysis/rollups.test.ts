@@ -179,7 +179,7 @@ test("no change to the rows leaves a stale answer", async () => {
         { ...withTiming(40), browser: "Lynx", hour: Date.parse("2026-09-03") / 1000 },
       ]),
     // As after a crash part-way through a refresh.
-    () => store.command("DELETE FROM rollups WHERE span = '2026-09-01/2026-09-02'"),
+    () => store.command("DELETE FROM rollups WHERE span LIKE '2026-09-01/%'"),
   ]) {
     await change();
     await assertExact();
