@@ -10,3 +10,6 @@ export interface Attempt {
 
 /** Takes over a paused socket whose ClientHello has been read. */
 export type Serve = (attempt: Attempt, hello: Buffer) => void;
+
+/** Socket errors can hold the client's address, so they go nowhere. */
+export function ignore(): void {}

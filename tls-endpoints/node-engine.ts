@@ -1,9 +1,10 @@
 import { constants } from "node:crypto";
+import type { Socket } from "node:net";
 import { createSecureContext, createServer, TLSSocket } from "node:tls";
 import { formatAccount } from "../study/account.ts";
 import type { Failure } from "../study/rows.ts";
 import { toTenths } from "../study/timings.ts";
-import type { Serve } from "./engine.ts";
+import { ignore, type Serve } from "./engine.ts";
 import type { Listener } from "./listener.ts";
 import type { Responder } from "./pages.ts";
 import { pinnedOptions } from "./tls-options.ts";
@@ -17,6 +18,15 @@ function failureOf({ code = "" }: NodeJS.ErrnoException): Failure {
   return /NO_SHARED|NO_SUITABLE|NO_APPLICATION|UNSUPPORTED_PROTOCOL|VERSION_TOO|WRONG_SSL_VERSION/.test(code)
     ? "no_shared_parameters"
     : "stalled";
+}
+
+/**
+ * Node holds every TLSSocket until the next full garbage collection, through an accessor on its handle.
+ * Cutting what a closed one refers to spares the collections before that from copying it all.
+ */
+function release(socket: TLSSocket, tcp: Socket): void {
+  for (const closed of [socket, tcp]) closed.removeAllListeners().on("error", ignore);
+  Object.assign(socket, { _parent: null });
 }
 
 /** Serves an arm with OpenSSL. It answers one request, so it needs none of Node's HTTP machinery. */
@@ -41,10 +51,12 @@ export function nodeEngine(listener: Listener, respond: Responder, isOverloaded:
     let handshakeMs = 0;
     let overloaded = isOverloaded();
     let request = "";
-    attempt.socket.unshift(hello);
-    const socket = new TLSSocket(attempt.socket, { isServer: true, secureContext, ALPNProtocols, server });
+    const tcp = attempt.socket;
+    tcp.unshift(hello);
+    const socket = new TLSSocket(tcp, { isServer: true, secureContext, ALPNProtocols, server });
     attempt.socket = socket;
 
+    socket.on("close", () => release(socket, tcp));
     socket.on("secure", () => {
       handshakeMs = performance.now() - helloAt;
     });
@@ -68,7 +80,7 @@ export function nodeEngine(listener: Listener, respond: Responder, isOverloaded:
         overloaded,
       });
       attempt.result = "served";
-      socket.end(respond(request, account));
+      socket.end(respond(request, account)).destroySoon();
     });
   };
 }

@@ -2,12 +2,13 @@ import type { Socket } from "node:net";
 import { type ProbeName, parseProbeHostname } from "../study/probe-address.ts";
 import { caddyEngine } from "./caddy-engine.ts";
 import { INCOMPLETE, NOT_TLS, serverNameOf } from "./client-hello.ts";
-import type { Attempt, Serve } from "./engine.ts";
+import { type Attempt, ignore, type Serve } from "./engine.ts";
 import type { Listener } from "./listener.ts";
 import { nodeEngine } from "./node-engine.ts";
 import { type Content, createResponder } from "./pages.ts";
 import { type Address, proxyHeader, splice } from "./splice.ts";
 
+/** Of probes, and again of connections that are passed on. */
 const MAX_OPEN_CONNECTIONS = 10_000;
 // Each read parses the hello anew, so one that is dripped must not go on for ever.
 const MAX_HELLO_READS = 1024;
@@ -35,6 +36,8 @@ export class Router {
   readonly #events: RouterEvents;
   /** Oldest first, with the time each was opened. One sweep costs less than a timer for each. */
   readonly #open = new Map<Attempt, number>();
+  /** Oldest first. The server that they are passed to times them out. */
+  readonly #passed = new Set<Socket>();
   readonly #sweeper = setInterval(() => this.#closeOlderThan(this.#routing.timeoutMs), 250).unref();
 
   constructor(routing: Routing, events: RouterEvents) {
@@ -75,7 +78,7 @@ export class Router {
     socket.on("close", () => {
       this.#open.delete(attempt);
       // An answer this late may have missed the browser's time-out.
-      const late = attempt.result === "served" && Date.now() - openedAt > this.#routing.timeoutMs * 0.75;
+      const late = attempt.result === "served" && Date.now() - openedAt > this.#routing.timeoutMs / 2;
       if (name) this.#events.onEnd(name, late ? "stalled" : attempt.result);
     });
 
@@ -94,7 +97,7 @@ export class Router {
         serve(attempt, received);
       } else if (passTo && !hostname.toLowerCase().endsWith(`.${domain}`)) {
         this.#open.delete(attempt);
-        splice(socket, passTo, Buffer.concat([proxyHeader(socket), received]));
+        this.#pass(socket, passTo, received);
       } else {
         socket.end(UNRECOGNISED_NAME_ALERT).resume();
       }
@@ -105,6 +108,15 @@ export class Router {
   close(): void {
     clearInterval(this.#sweeper);
     this.#closeOlderThan(-1);
+  }
+
+  #pass(socket: Socket, target: Address, hello: Buffer): void {
+    if (this.#passed.size >= MAX_OPEN_CONNECTIONS) {
+      const [oldest] = this.#passed;
+      this.#passed.delete((oldest as Socket).destroy());
+    }
+    this.#passed.add(socket.on("close", () => this.#passed.delete(socket)));
+    splice(socket, target, Buffer.concat([proxyHeader(socket), hello]));
   }
 
   #closeOlderThan(ageMs: number): void {
@@ -119,6 +131,3 @@ export class Router {
     attempt.socket.destroy();
   }
 }
-
-// Socket errors can hold the client's address, so they go nowhere.
-function ignore() {}

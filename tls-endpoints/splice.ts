@@ -11,6 +11,8 @@ export function splice(client: Socket, target: Address, first: Buffer): Socket {
   server.write(first);
   client.pipe(server).pipe(client);
   server.on("error", () => client.destroy());
+  // A client that never hangs up would otherwise keep its half open for good.
+  server.on("close", () => client.destroySoon());
   client.on("close", () => server.destroy());
   return server;
 }

@@ -4,9 +4,18 @@ import { fileURLToPath } from "node:url";
 import { spawnBound, stopChild } from "./child.ts";
 import type { Activity, Order } from "./worker-messages.ts";
 
-// A handshake makes hundreds of short-lived allocations, in V8 and in OpenSSL. Giving both more room
-// saves about a twentieth of its CPU. The warnings are for weak DH sizes, which a study asks for on purpose.
-const NODE_FLAGS = ["--min-semi-space-size=32", "--no-parallel-scavenge", "--no-warnings"];
+const NODE_FLAGS = [
+  // A pause adds to the handshakes that are being timed. A small young heap keeps each near 1 ms, not 16.
+  "--min-semi-space-size=4",
+  "--max-semi-space-size=4",
+  "--no-parallel-scavenge",
+  // Sockets reach the old heap and die there. These keep the rest out of it, and collect it less often.
+  "--no-allocation-site-pretenuring",
+  "--initial-old-space-size=64",
+  // The warnings are for weak DH sizes, which a study asks for on purpose.
+  "--no-warnings",
+];
+// OpenSSL makes hundreds of short-lived allocations in a handshake.
 const MALLOC_CACHE = "glibc.malloc.tcache_count=4096";
 
 export interface Workers {

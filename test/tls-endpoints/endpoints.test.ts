@@ -136,7 +136,7 @@ test("only the probe page is served, once a connection", async () => {
 });
 
 test("failed attempts are reported by kind, on both engines, with no address", async () => {
-  for (const id of ["ecdhe-rsa", "caddy12"]) {
+  async function failOn(id) {
     const ticket = (kind) => `${kind}${armOf(id).engine}`;
     await closed(
       connectTls({
@@ -159,6 +159,7 @@ test("failed attempts are reported by kind, on both engines, with no address", a
     await closed(silent);
     assert.equal(await failureOf(ticket("slow")), "stalled");
   }
+  await Promise.all(["ecdhe-rsa", "caddy12"].map(failOn));
   assert.deepEqual(Object.keys(attempts[0]), ["ticket", "position", "failure"]);
 });
 
