@@ -11,13 +11,15 @@ export interface Listening {
 }
 
 const DRAIN_MS = 3000;
-/** With the largest request half sent on each, they hold about 1 GB. Further ones are closed at once. */
-const MAX_CONNECTIONS = 15_000;
+/** With the largest request half sent on each, they hold under 1 GB. Further ones are closed at once. */
+const MAX_CONNECTIONS = 10_000;
 
 export async function listenHttp(server: Server, host: string, wantedPort: number): Promise<Listening> {
   const sockets = new Set<Socket>();
   server.maxConnections = MAX_CONNECTIONS;
   server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
+  // No browser or proxy asks again before it is answered, and Node would queue any number of such requests.
+  server.prependListener("request", (request, response) => response.socket ?? request.socket.destroy());
   const port = await listen(server, wantedPort, host);
 
   async function close(): Promise<void> {

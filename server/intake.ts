@@ -66,9 +66,12 @@ export class Intake {
 
   /** Why the spool has no room for a new impression, if it has none. */
   spoolShortage(): "disk_full" | "backlog" | undefined {
-    const { disk_reserve_mb, spool_mb } = this.served.study.collector;
-    if (this.freeDiskBytes < disk_reserve_mb * 1e6) return "disk_full";
-    if (this.#spool.bytes > spool_mb * 1e6 * PLANS_SHARE_OF_SPOOL) return "backlog";
+    if (this.freeDiskBytes < this.served.study.collector.disk_reserve_mb * 1e6) return "disk_full";
+    if (this.#isSpoolOver(PLANS_SHARE_OF_SPOOL)) return "backlog";
+  }
+
+  #isSpoolOver(share = 1): boolean {
+    return this.#spool.isOver(this.served.study.collector.spool_mb * 1e6 * share);
   }
 
   servedArms() {
@@ -130,7 +133,7 @@ export class Intake {
     if (typeof claims === "string") return claims;
     if (beacon.p.length > claims.plan.length) return "mismatch";
     if (this.#progress.has(claims.id, 1 + beacon.p.length)) return "replayed";
-    if (this.#spool.bytes > this.served.study.collector.spool_mb * 1e6) return "backlog";
+    if (this.#isSpoolOver()) return "backlog";
     return this.#keep(claims, beacon, "accepted" as const);
   }
 
@@ -142,7 +145,7 @@ export class Intake {
       const impression = readTicket(this.#keys, this.studyNames, ticket, Date.now());
       return impression ? [{ ...impression, source, position, failure }] : [];
     });
-    const hasRoom = rows.length === 0 || this.#spool.bytes <= this.served.study.collector.spool_mb * 1e6;
+    const hasRoom = rows.length === 0 || !this.#isSpoolOver();
     const writes = hasRoom ? rows.map((row) => this.#spool.append(attemptsTable, row)) : [];
     const saved = hasRoom && (await Promise.allSettled(writes)).every(({ status }) => status === "fulfilled");
     this.attempts.unknown += report.attempts.length - rows.length;

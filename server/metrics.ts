@@ -67,7 +67,7 @@ export function readiness({ intake, spool, shipper }: Watched): Readiness {
   const blocking = [
     spool.fault && `The spool cannot be written: ${spool.fault.message}`,
     shortage === "disk_full" && "Free disk space is below disk_reserve_mb.",
-    shortage === "backlog" && "The spool is over half of spool_mb.",
+    shortage === "backlog" && "The spool is over half of spool_mb, or its disk has stalled.",
   ].filter((problem) => typeof problem === "string");
   const others = [
     shipper.fault && `Rows are waiting in the spool. ${shipper.fault.message}`,

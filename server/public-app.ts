@@ -8,7 +8,7 @@ import type { Intake } from "./intake.ts";
 import { parseBeacon, parsePlanRequest, parseReport } from "./messages.ts";
 import { type Result, type Results, statusOf } from "./results.ts";
 
-/** The largest study's last beacon is about half of its limit. */
+/** The largest study's last beacon is a third of its limit. */
 const bodyLimits = { plan: 4096, beacon: 32_768, report: 1_048_576 };
 const REQUEST_LIMIT_MS = 15_000;
 /** Longer than Caddy keeps an idle connection, or it could send a beacon into one that is closing. */

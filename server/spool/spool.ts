@@ -9,6 +9,7 @@ import { Commit, countRows, formatFrames, listSegments, parseSegment, SUFFIX } f
 
 /** A segment is one insert, and is read into memory whole. */
 const SEGMENT_BYTES = 16_000_000;
+const WAITING_BYTES = 16_000_000;
 const { O_WRONLY, O_CREAT, O_EXCL, O_APPEND, O_DSYNC } = constants;
 
 export interface Segment {
@@ -61,6 +62,11 @@ export class Spool {
   get bytes(): number {
     const unsealed = (this.#active?.bytes ?? 0) + this.#filling.size;
     return this.sealed.reduce((sum, segment) => sum + segment.bytes, unsealed);
+  }
+
+  /** Rows that wait for a stalled disk hold their requests in memory, so they have a limit of their own. */
+  isOver(limitBytes: number): boolean {
+    return this.bytes > limitBytes || this.#filling.size > WAITING_BYTES;
   }
 
   get records(): number {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { appendFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { reportSecret } from "../../server/secrets.ts";
@@ -144,6 +145,16 @@ test("bad beacons are refused, counted by reason, and store nothing", async (t) 
   });
   assert.deepEqual(await query(outcomes), [{ outcome: "unreported", n: 9 }]);
   assert.equal(metric(collector.metrics(), "requests_ended_total"), 10);
+  assertCountersAddUp(collector.metrics());
+});
+
+test("a client that asks without waiting for answers is cut off, and its counts add up", async (t) => {
+  const { collector, plan } = await collectorFor(t, store, { collector: unlimited });
+  const socket = connect(collector.port, "127.0.0.1").on("error", () => {});
+  socket.write('POST /plan HTTP/1.1\r\nHost: x\r\nContent-Length: 7\r\n\r\n{"b":0}'.repeat(20_000));
+  await new Promise((resolve) => socket.resume().on("close", resolve));
+  await plan();
+  assert.ok(metric(collector.metrics(), "requests_received_total") < 2000);
   assertCountersAddUp(collector.metrics());
 });
 

@@ -1,6 +1,7 @@
 // The collector's pure parts.
 import assert from "node:assert/strict";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
 import { plainAddress, subscriberOf } from "../../server/address.ts";
@@ -11,11 +12,14 @@ import { parseBeacon, parsePlanRequest } from "../../server/messages.ts";
 import { impressionKeyPath } from "../../server/secrets.ts";
 import { prepareStudy } from "../../server/served-study.ts";
 import { formatFrames, parseSegment, tables } from "../../server/spool/segment.ts";
+import { Spool } from "../../server/spool/spool.ts";
 import { issueTicket, readTicket } from "../../server/ticket.ts";
 import { Tokens } from "../../server/token.ts";
 import { claimFolder } from "../../store/folder-claim.ts";
 import { impressionsTable } from "../../store/impressions.ts";
+import { revisionsTable } from "../../store/revisions.ts";
 import { RowWriter } from "../../store/row-binary.ts";
+import { CommaLine } from "../../study/comma-line.ts";
 import { HOUR_MS } from "../../study/durations.ts";
 import { judgeImpression } from "../../study/judge.ts";
 import { planProbes } from "../../study/plan.ts";
@@ -114,6 +118,32 @@ test("a cut or a changed byte in a segment costs only the frame that it touches"
     assert.deepEqual(parseSegment(bytes.subarray(0, at)).batches, batches.slice(0, hit));
     bytes[at] ^= 0x10;
     assert.deepEqual(parseSegment(bytes).batches, batches.toSpliced(hit, 1));
+  });
+});
+
+test("a spool is over any limit while too many rows wait for the disk", async () => {
+  const spool = await Spool.claim(join(scratchFolder(), "spool"));
+  const row = { study: "a", hour: 0, revision: "", settings: "x".repeat(9e6) };
+  const writes = [];
+  const isOverAfterAppend = () => writes.push(spool.append(revisionsTable, row)) && spool.isOver(1e9);
+  assert.deepEqual([isOverAfterAppend(), isOverAfterAppend()], [false, true]);
+  await Promise.all(writes);
+  assert.deepEqual([spool.isOver(1e9), spool.isOver(1e7)], [false, true]);
+  await spool.close();
+});
+
+test("a field of a comma line is read as Number and split would read it, or as missing", () => {
+  const field = fc.oneof(
+    fc.stringMatching(/^[\d.e-]{0,8}$/),
+    fc.constantFrom("true", "false", "truer", "fals", "é"),
+  );
+  check(fc.array(field, { minLength: 1 }), (fields) => {
+    const [numbers, flags] = [new CommaLine(fields.join()), new CommaLine(fields.join())];
+    for (const text of [...fields, ""]) {
+      const isNumber = /^\d+\.?\d*$/.test(text) && Number(text) <= 60_000;
+      assert.equal(numbers.number(60_000), isNumber ? Number(text) : null);
+      assert.equal(flags.flag(), { true: true, false: false }[text] ?? null);
+    }
   });
 });
 
