@@ -1,6 +1,6 @@
 /** The record of a review, and the audit log that keeps it. */
 import { appendFile, mkdir, readFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { sha256 } from "./checksums.ts";
 
 export interface Approval {
@@ -10,7 +10,7 @@ export interface Approval {
   /** The content hash of the draft that was reviewed, and of the release, which lacks only the draft's marks. */
   draft_hash: string;
   content_hash: string;
-  /** The seal of the release before, so that none can be taken out of the log unnoticed. */
+  /** The seal of the release before, so that a published seal vouches for all earlier releases too. */
   previous: string | null;
   /** A hash of all the above. A paper can cite it. */
   seal: string;
@@ -36,13 +36,18 @@ export async function readAuditLog(dataFolder: string): Promise<AuditLine[]> {
     if (error.code === "ENOENT") return "";
     throw error;
   });
-  return text
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => JSON.parse(line));
+  return text.split("\n").flatMap((line, index) => {
+    try {
+      return line ? [JSON.parse(line)] : [];
+    } catch {
+      throw new Error(
+        `Line ${index + 1} of ${auditLog(dataFolder)} is damaged. Restore it, or give the --seal.`,
+      );
+    }
+  });
 }
 
 export async function appendToAuditLog(dataFolder: string, line: AuditLine): Promise<void> {
-  await mkdir(dirname(auditLog(dataFolder)), { recursive: true, mode: 0o700 });
+  await mkdir(exportsFolder(dataFolder), { recursive: true, mode: 0o700 });
   await appendFile(auditLog(dataFolder), `${JSON.stringify(line)}\n`, { flush: true });
 }

@@ -1,6 +1,6 @@
 /** What the methods statement needs to know of the data. Each count is rough, so that no two can be subtracted. */
 import { exclusions, outcomes } from "../../study/rows.ts";
-import { conditionsOf } from "../queries/conditions.ts";
+import { accepted, conditionsOf } from "../queries/conditions.ts";
 import type { Scope } from "../scope.ts";
 import type { Selection } from "../selection.ts";
 import { type Background, type PublicStudy, rough } from "./contents.ts";
@@ -58,18 +58,23 @@ export async function excludedFrom(space: Workspace, selection: Selection): Prom
   const flags = exclusions.filter((flag) => !selection.include?.includes(flag));
   const { where, params } = conditionsOf({ ...selection, include: [...exclusions] });
   const noneOf = (some: readonly string[]) => `NOT (${[...some, "false"].join(" OR ")})`;
+  const outcomesOfArms = selection.suite
+    ? "arrayFilter((outcome, suite) -> lowerUTF8(suite) IN {arms:Array(String)}, probe.outcome, probe.suite)"
+    : "probe.outcome";
   const reasons = [
     ...flags.map(
       (flag, place) => [flag, "impression", `${flag} AND ${noneOf(flags.slice(0, place))}`] as const,
     ),
     ...outcomes
       .slice(1)
-      .map((outcome) => [outcome, "probe", `has(probe.outcome, '${outcome}') AND ${noneOf(flags)}`] as const),
+      .map(
+        (outcome) => [outcome, "probe", `has(${outcomesOfArms}, '${outcome}') AND ${noneOf(flags)}`] as const,
+      ),
   ];
   const [row] = await query<{ counts: number[] }>(
     space,
     `SELECT [${reasons.map(([, , test]) => `countIf(${test})`)}] AS counts FROM impressions FINAL WHERE ${where}`,
-    params,
+    { ...params, arms: accepted(selection.suite ?? []) },
   );
   return reasons.map(([reason, applies_to], place) => ({
     reason,

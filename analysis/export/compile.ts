@@ -2,23 +2,21 @@
 import { readFileSync } from "node:fs";
 import { pairingOf } from "../arms.ts";
 import { serverCosts } from "../cost/stored.ts";
-import { gather } from "../gather.ts";
-import { type Dimension, QuestionError, type Selection } from "../selection.ts";
+import { QuestionError, type Selection } from "../selection.ts";
 import { interimOf } from "../views/frame.ts";
 import { backgroundOf, excludedFrom } from "./background.ts";
 import { type Contents, rough } from "./contents.ts";
-import { OTHER, type PlannedBlock, planDisclosure } from "./disclosure.ts";
+import { type PlannedBlock, planDisclosure } from "./disclosure.ts";
 import { freeze, kindsIn, type ProfiledCell, profile, query, type Workspace } from "./freeze.ts";
+import { groupsOf } from "./groups.ts";
 import { releaseOf } from "./history.ts";
 import { type Entry, historyOf } from "./ledger.ts";
-import { IMPRESSIONS, MINIMUM, measuresOf, type ProbeKind } from "./measures.ts";
+import { MINIMUM, measuresOf, type ProbeKind } from "./measures.ts";
 import { joinPlan, releasedTable } from "./released-table.ts";
 import { replacedNotice, replacedSince } from "./replaced.ts";
 import { type DraftOptions, resolveRequest } from "./request.ts";
 import { resultsOf } from "./results.ts";
 import { blurred } from "./rows.ts";
-
-const MAX_GROUPS = 1000;
 
 export async function compile(
   space: Workspace,
@@ -142,6 +140,9 @@ export async function compile(
     planned,
     rows,
     edited,
+    // Nothing here can tell whether these are released viewers under other ids.
+    unrecognised:
+      selection.source === "imported" && approved.length > 0 && blocks.some(({ parent }) => parent === 0),
     hinderedBy: hindered ? [...shared.keys()].sort((x, y) => x - y) : [],
   };
 }
@@ -180,32 +181,6 @@ function refuseMixtures(
       "Rows cannot tell apart two definitions of an arm. Choose a --revision, or add --pool engine.",
     );
   }
-}
-
-const ORDERED: readonly string[] = ["day", "rtt_band", "browser_version"];
-
-/** The largest first, unless the labels have an order of their own. "Other" comes last. */
-function groupsOf(blocks: readonly PlannedBlock[], by: readonly Dimension[]) {
-  const labelsOf = ({ labels }: PlannedBlock) =>
-    Object.fromEntries(by.map((name, place) => [name, labels[place] ?? ""]));
-  const groups = gather(blocks, labelsOf).map(({ key, items }) => ({
-    labels: key,
-    blocks: items,
-    words: Object.values(key).join(),
-    merged: Object.values(key).filter((label) => label === OTHER).length,
-    size: by.some((name) => ORDERED.includes(name))
-      ? 0
-      : items.reduce(
-          (sum, { counts: { [IMPRESSIONS]: _all, ...shown } }) => sum + Math.max(...Object.values(shown)),
-          0,
-        ),
-    zeros: items.flatMap(({ cells }) => cells as ProfiledCell[]).reduce((sum, { zeros }) => sum + zeros, 0),
-  }));
-  if (groups.length > MAX_GROUPS) {
-    throw new QuestionError(`A package holds up to ${MAX_GROUPS} groups. Group by less, or add a filter.`);
-  }
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  return groups.sort((x, y) => x.merged - y.merged || y.size - x.size || compare(x.words, y.words));
 }
 
 async function versionsOf(space: Workspace): Promise<Contents["versions"]> {

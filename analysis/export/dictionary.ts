@@ -34,12 +34,13 @@ export const keyFields: Fields = {
 };
 
 const suite = field("string", "The arm: one TLS configuration");
+const n = field("integer", "Impressions with a timing; for a difference, with one for both arms");
 const cold = field("boolean", "Whether this was the first contact with the arm's certificate chain");
 
 export const percentileFields: Fields = {
   suite,
   cold,
-  n: field("integer", "Impressions with a timing"),
+  n,
   ...Object.fromEntries(
     [10, 25, 50, 75, 90].map((level) => [`p${level}`, field("number", `${level}th percentile, in ms`)]),
   ),
@@ -57,7 +58,7 @@ export const failureFields: Fields = {
 export const differenceFields: Fields = {
   baseline: field("string", "The arm that the other is compared with"),
   suite,
-  n: field("integer", "Impressions with a timing"),
+  n,
   median_diff: field("number", "Median of the arm's time minus the baseline's within an impression, in ms"),
   ...interval("ci", "median_diff"),
   ...interval("adjusted", "median_diff, widened for the number of comparisons"),

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Store } from "../../store/store.ts";
-import { withWorkingTables } from "../import/working-table.ts";
+import { withWorkingTables } from "../working-table.ts";
 import { sha256Of } from "./checksums.ts";
 import { compile } from "./compile.ts";
 import { checkWritable, writeFiles, writeFolder } from "./folder.ts";
@@ -12,6 +12,10 @@ import { recordMarks } from "./released-table.ts";
 import { replacedNotice } from "./replaced.ts";
 import type { DraftOptions } from "./request.ts";
 import { writeRows } from "./rows.ts";
+
+const UNRECOGNISED =
+  "Some of these imported impressions are in no earlier release by their data set and id. If they are released " +
+  "viewers, imported again with new ids or under another --dataset, do not approve this draft.";
 
 export interface Drafted {
   entry: Entry;
@@ -33,7 +37,7 @@ export function draft(
     const folder = folderOf(number);
     await checkWritable(folder);
     const approved = await releases(store);
-    const { contents, blocks, planned, rows, edited, hinderedBy } = await compile(
+    const { contents, blocks, planned, rows, edited, unrecognised, hinderedBy } = await compile(
       space,
       options,
       approved,
@@ -70,7 +74,11 @@ export function draft(
     const forced =
       `An earlier release (${hinderedBy.join(", ")}) forced withholding, so that subtracting it isolates no small group.` +
       (contents.revises ? "" : ` To reuse its frozen selection instead, add --revise ${hinderedBy.at(-1)}.`);
-    const notices = [hinderedBy.length > 0 && forced, edited.length > 0 && replacedNotice(edited)];
+    const notices = [
+      hinderedBy.length > 0 && forced,
+      edited.length > 0 && replacedNotice(edited),
+      unrecognised && UNRECOGNISED,
+    ];
     return { entry, folder, notice: notices.filter(Boolean).join(" ") || null };
   });
 }

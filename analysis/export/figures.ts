@@ -7,6 +7,7 @@ import { renderPdf, renderSvg } from "../figures/render.ts";
 import { gather } from "../gather.ts";
 import type { Grouped, View } from "../view.ts";
 import { count, range } from "../wording.ts";
+import { captionParts } from "./caption.ts";
 import { type Contents, DRAFT_MARK, type Status } from "./contents.ts";
 
 /** Rows of a figure 23 cm tall. A panel's heading and axis take as much room as four. */
@@ -17,19 +18,19 @@ const MAX_PIECES = 8;
 function pieces<Row extends Grouped>(view: View<Row>): View<Row>[] {
   const panels = gather(view.rows, ({ group }) => ({ group })).map(({ items }) => items);
   const strips = new Set(view.rows.map((row) => `${row.label} ${"cold" in row && row.cold}`)).size;
-  const each = Math.max(1, Math.floor(STRIPS.column / (strips + STRIPS.heading)));
-  const total = Math.min(MAX_PIECES, Math.ceil(panels.length / each));
+  const most = Math.max(1, Math.floor(STRIPS.column / (strips + STRIPS.heading)));
+  const total = Math.min(MAX_PIECES, Math.ceil(panels.length / most));
+  // Even pieces, so that the last is not one panel alone.
+  const startOf = (place: number) => Math.ceil((place * Math.min(panels.length, total * most)) / total);
   return Array.from({ length: total }, (_, place) => {
-    const own = panels.slice(place * each, (place + 1) * each);
-    const which = `\nGroups ${place * each + 1} to ${place * each + own.length} of ${panels.length}`;
-    return { ...view, rows: own.flat(), caption: view.caption + (total > 1 ? which : "") };
+    const [from, to] = [startOf(place), startOf(place + 1)];
+    const which = `\n${to - from > 1 ? `Groups ${from + 1} to` : "Group"} ${to} of ${panels.length}. Each figure has its own scale.`;
+    return { ...view, rows: panels.slice(from, to).flat(), caption: view.caption + (total > 1 ? which : "") };
   });
 }
 
-const captionOf = ({ selection, interim }: Contents, status: Status) =>
-  [status === "unreviewed" && DRAFT_MARK, `Source: ${selection.source}${interim ? " · Interim results" : ""}`]
-    .filter(Boolean)
-    .join("\n");
+const captionOf = (contents: Contents, status: Status) =>
+  `${status === "unreviewed" ? `${DRAFT_MARK}\n` : ""}${captionParts(contents).join(" · ")}`;
 
 /** Server cost beside the released percentiles over everyone, if the package has it. */
 function costSpecs(contents: Contents, status: Status): [string, TopLevelSpec][] {

@@ -2,10 +2,10 @@
 import type { Settings } from "../../store/connection.ts";
 import { quoted } from "../../store/parameters.ts";
 import type { Store } from "../../store/store.ts";
-import type { CreateTable } from "../import/working-table.ts";
 import { conditionsOf, readSettings } from "../queries/conditions.ts";
 import { type Dimension, dimensions, QuestionError, type Selection } from "../selection.ts";
 import { UNTRIED } from "../views/timed-groups.ts";
+import type { CreateTable } from "../working-table.ts";
 import type { Cell } from "./disclosure.ts";
 import { BLOCKS_PER_RELEASE } from "./history.ts";
 import type { Entry } from "./ledger.ts";

@@ -1,11 +1,15 @@
 /** Tables for a paper. They need no package, and compile with any engine. */
+import { gather } from "../gather.ts";
 import type { Grouped } from "../view.ts";
 import { metricNames } from "../views/frame.ts";
 import { count, ms, percent, signed } from "../wording.ts";
+import { captionParts } from "./caption.ts";
 import { type Contents, DRAFT_MARK, type Status } from "./contents.ts";
 
-const LINES_PER_PAGE = 44;
+const LINES_PER_PAGE = 42;
 const MAX_LABEL = 40;
+/** Keeps a row clear of the rule above it. */
+const STRUT = "\\rule{0pt}{2.6ex}";
 
 const commands: Record<string, string> = {
   "\\": "\\textbackslash{}",
@@ -54,23 +58,29 @@ function floats<Row extends Grouped>(
   const titles = ["Arm", ...Object.keys(columns)];
   const grouped = rows.some(({ group }) => group !== "Everyone");
   const pages: string[][] = [];
-  for (const [place, row] of rows.entries()) {
-    if ((pages.at(-1)?.length ?? LINES_PER_PAGE) >= LINES_PER_PAGE) pages.push([]);
-    const page = pages.at(-1) as string[];
-    if (grouped && (page.length === 0 || row.group !== rows[place - 1]?.group)) {
-      page.push(`\\hline\n\\multicolumn{${titles.length}}{l}{\\textit{${label(row.group)}}} \\\\`);
+  for (const { key, items } of gather(rows, ({ group }) => ({ group }))) {
+    const heading = grouped
+      ? [`\\multicolumn{${titles.length}}{l}{${STRUT}\\textit{${label(key.group)}}} \\\\`]
+      : [];
+    const lines = items.map((row) => {
+      const arm = label(row.label) + ("cold" in row && row.cold ? " (cold)" : "");
+      return `${[arm, ...Object.values(columns).map((cell) => cell(row))].join(" & ")} \\\\`;
+    });
+    // A group stays on one page, if it fits on any.
+    for (let start = 0; start < lines.length; start += LINES_PER_PAGE) {
+      const [first, ...rest] = [...heading, ...lines.slice(start, start + LINES_PER_PAGE)];
+      if ((pages.at(-1)?.length ?? LINES_PER_PAGE) + rest.length >= LINES_PER_PAGE) pages.push([]);
+      pages.at(-1)?.push(`\\hline\n${grouped ? "" : STRUT}${first}`, ...rest);
     }
-    const arm = label(row.label) + ("cold" in row && row.cold ? " (cold)" : "");
-    page.push(`${[arm, ...Object.values(columns).map((cell) => cell(row))].join(" & ")} \\\\`);
   }
   const float = (lines: string[], place: number) => [
     "\\begin{table*}[tp]",
-    "\\centering\\footnotesize\\setlength{\\tabcolsep}{3pt}",
+    "\\centering\\footnotesize\\setlength{\\tabcolsep}{4pt}",
     `\\caption{${toLatex(caption)}${place > 0 ? " (Continued.)" : ""}}\\label{tab:${name}${place > 0 ? `-${place + 1}` : ""}}`,
     "\\smallskip",
-    `\\begin{tabular}{l${"r".repeat(titles.length - 1)}}`,
+    `\\begin{tabular}{${titles.map((title) => (/Arm|Verdict/.test(title) ? "l" : "r")).join("")}}`,
     "\\hline",
-    `${titles.join(" & ")} \\\\${grouped ? "" : "\n\\hline"}`,
+    `${STRUT}${titles.join(" & ")} \\\\`,
     ...lines,
     "\\hline",
     "\\end{tabular}",
@@ -80,10 +90,9 @@ function floats<Row extends Grouped>(
 }
 
 /** By path. `all-tables.tex` is a whole document, and the others are for `\input`. */
-export function latexFiles(
-  { results, by, selection, interim }: Contents,
-  status: Status,
-): Map<string, string> {
+export function latexFiles(contents: Contents, status: Status): Map<string, string> {
+  const { results, by, rowStep } = contents;
+  const facts = captionParts(contents).map((part) => `${part}.`);
   const files = new Map<string, string>();
   const add = <Row extends Grouped>(
     name: string,
@@ -91,21 +100,17 @@ export function latexFiles(
     rows: Row[],
     columns: Record<string, (row: Row) => string>,
   ) => {
-    const marks = [
-      status === "unreviewed" && `${DRAFT_MARK}.`,
-      caption,
-      `Source: ${selection.source}.`,
-      interim && "Interim.",
-    ];
+    const marks = [status === "unreviewed" && `${DRAFT_MARK}.`, caption, ...facts];
     if (rows.length > 0)
       files.set(`${name}.tex`, floats(name, marks.filter(Boolean).join(" "), rows, columns));
   };
   for (const { metric, overall, percentiles, differences } of results) {
     const suffix = overall && by.length > 0 ? "-overall" : "";
+    const whose = suffix && ", over all released groups";
     const time = `${metricNames[metric]} time`;
     add(
       `percentiles-${metric}${suffix}`,
-      `Percentiles of ${time}, in ms.`,
+      `Percentiles of ${time}, in ms${whose}.`,
       percentiles.rows.filter(({ n }) => n > 0),
       {
         $n$: ({ n }) => count(n),
@@ -119,7 +124,7 @@ export function latexFiles(
     );
     add(
       `differences-${metric}${suffix}`,
-      `${differences.title}, within impressions, in ms.`,
+      `${differences.title}, within impressions, in ms${whose}. The interval is of the median. Means are winsorised${rowStep === null ? " and rounded" : ""}.`,
       differences.rows,
       {
         Pairs: ({ n }) => count(n),
@@ -130,7 +135,7 @@ export function latexFiles(
       },
     );
     if (metric !== results[0]?.metric) continue;
-    add(`failure-rates${suffix}`, "Probes that were refused or timed out.", percentiles.rows, {
+    add(`failure-rates${suffix}`, `Probes that were refused or timed out${whose}.`, percentiles.rows, {
       Attempted: ({ attempted }) => count(attempted),
       Failed: ({ failure_rate }) => share(failure_rate),
       "95\\% interval": ({ failure_low, failure_high }) => ends(failure_low, failure_high, share),

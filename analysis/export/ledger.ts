@@ -68,13 +68,11 @@ export async function nextDraft(store: Store): Promise<number> {
   }
   const kept = new Set(all.filter((row) => !stale.includes(row)).map(({ draft }) => String(draft)));
   for (const draft of new Set((await store.parts("export_marks")).map((part) => part.partition_id))) {
-    if (!kept.has(draft)) await dropMarks(store, draft);
+    if (!kept.has(draft))
+      await store.command("ALTER TABLE export_marks DROP PARTITION ID {draft:String}", { draft });
   }
   return (all[0]?.draft ?? 0) + 1;
 }
-
-export const dropMarks = (store: Store, draft: number | string) =>
-  store.command("ALTER TABLE export_marks DROP PARTITION ID {draft:String}", { draft });
 
 /** Which of the `others` share an impression with a draft. */
 export async function overlapping(store: Store, draft: number, others: readonly Entry[]): Promise<Entry[]> {

@@ -95,7 +95,11 @@ const readme = (contents: Contents, status: Status) => [
       ["privacy-report.md", "What is released, what was withheld and why, and the risks that remain"],
       ["datapackage.json", "The Frictionless descriptor, with the meaning of every field"],
       ["provenance.json", "The selection, study settings, exclusions and versions"],
-      [SUMS, "Checksums. To check a release and its approval, run: firstflight export verify ARCHIVE"],
+      [
+        SUMS,
+        "Checksums. A forger can redo them, so check a release against the seal that its authors published: " +
+          "firstflight export verify ARCHIVE --seal SEAL",
+      ],
       ...(contents.rowStep === null
         ? []
         : [

@@ -5,15 +5,16 @@ import { type Fields, rowFields } from "./dictionary.ts";
 import { MINIMUM } from "./measures.ts";
 import { smallestGroup, tablesOf } from "./package-tables.ts";
 import { listed, roughly, type Section, section } from "./prose.ts";
-import { GUARD_RANK, MEAN_INTERVAL_PAIRS } from "./results.ts";
+import { GUARD_RANK, inLowerCase, MEAN_INTERVAL_PAIRS } from "./results.ts";
 
 const fieldTable = (fields: Fields) => ({
+  folded: `${Object.keys(fields).length} fields`,
   head: ["Field", "Meaning"],
   rows: Object.entries(fields).map(([name, { description }]) => [name, description]),
 });
 
 export function privacyReport(contents: Contents, status: Status): Section[] {
-  const { toll, earlier, revises, rowStep, by } = contents;
+  const { toll, earlier, revises, rowStep, by, selection } = contents;
   const tables = tablesOf(contents, status);
   const aboutViewers = tables.filter(({ name }) => name !== "server-cost");
   const releases = earlier.map(
@@ -29,10 +30,10 @@ export function privacyReport(contents: Contents, status: Status): Section[] {
       {
         list: [
           `No number rests on fewer than ${MINIMUM} impressions. The smallest group has ${count(smallestGroup(contents))}.`,
-          `Viewers are ${by.length > 0 ? `grouped by ${listed(by)}` : "not split into groups"}.`,
+          `Viewers are ${by.length > 0 ? `grouped by ${listed(by.map(inLowerCase))}` : "not split into groups"}.`,
           "No minimum, maximum, stored impression id or time finer than a day is released.",
           `Whatever would differ from an earlier release of this store by fewer than ${MINIMUM} impressions is withheld. ` +
-            `The selection shares ${MINIMUM} or more with ${listed(releases) || "no earlier release"}.`,
+            `${releases.length > 0 ? `The selection shares ${MINIMUM} or more with ${listed(releases)}` : `No earlier release shares ${MINIMUM} or more with the selection`}.`,
           ...(revises ? [`It is a revision, made from the frozen selection of release ${revises}.`] : []),
         ],
       },
@@ -65,7 +66,13 @@ export function privacyReport(contents: Contents, status: Status): Section[] {
       `An interval is left empty if it would reach the ${GUARD_RANK - 1} fastest or slowest impressions of its group. ` +
         `For a mean, that is so below ${MEAN_INTERVAL_PAIRS} pairs.`,
     ),
-    section("The risks that remain", { list: [...(rowStep === null ? [] : rowRisks(rowStep)), ...risks] }),
+    section("The risks that remain", {
+      list: [
+        ...(selection.source === "imported" ? [IMPORTED_RISK] : []),
+        ...(rowStep === null ? [] : rowRisks(rowStep)),
+        ...risks,
+      ],
+    }),
     section(
       "Every field released",
       `The tables are ${listed(tables.map(({ name }) => name))}. Figures and LaTeX tables show the same numbers, and no others.`,
@@ -80,6 +87,11 @@ export function privacyReport(contents: Contents, status: Status): Section[] {
     ),
   ];
 }
+
+const IMPORTED_RISK =
+  "Imported viewers are known only by their data set and id. If any of these were released before, and were then " +
+  "imported again with new ids or under another data set, nothing has checked this package against that release. " +
+  "Ask the authors before approving.";
 
 const rowRisks = (step: number) => [
   `Each row shares its attributes with at least ${MINIMUM - 1} other impressions. Timings are clamped to the 5th and 95th ` +
@@ -98,7 +110,7 @@ const risks = [
     "rate, or the gap between two arms' counts, shows how many in a group lacked a timing, though not who.",
   "What holds for a whole group, such as that it cannot use a suite, holds for anyone known to be in it.",
   "If a later release lacks more than its filters explain, a reader may infer that something small was withheld, though not what.",
-  "Only releases approved in this store are checked against. Drafts, reports, dashboard downloads, and the same data " +
-    "imported elsewhere or under another name, are not.",
+  "Only releases approved in this store are checked against. Drafts, reports, dashboard downloads, and releases of the " +
+    "same data from another store are not.",
   "Labels from imported files and the study file are released as they were written. Check that none names a person.",
 ];

@@ -4,7 +4,8 @@ import { count } from "../wording.ts";
 import type { Rough } from "./contents.ts";
 import { MINIMUM } from "./measures.ts";
 
-export type Passage = string | { list: string[] } | { head: string[]; rows: string[][] };
+/** A page shows a `folded` table under that title, once it is asked for. */
+export type Passage = string | { list: string[] } | { head: string[]; rows: string[][]; folded?: string };
 
 export interface Section {
   title: string;

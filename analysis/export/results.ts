@@ -55,11 +55,14 @@ const guardDifference = (row: DifferenceRow, zeros: number, hasRows: boolean) =>
   ...(row.n - zeros < MINIMUM && { median_percent: null, ...without("percent") }),
 });
 
+export const inLowerCase = (name: Dimension) => (name === "os" ? "OS" : dimensions[name].label.toLowerCase());
+
 function groupInWords(labels: Group): string[] {
   const named = Object.entries(labels) as [Dimension, string][];
   if (named.length > 0 && named.every(([, value]) => value === OTHER)) return [OTHER];
-  const other = (name: Dimension) => `other ${name === "os" ? "OS" : dimensions[name].label.toLowerCase()}`;
-  return named.map(([name, value]) => (value === OTHER ? other(name) : inWords(name, value)));
+  return named.map(([name, value]) =>
+    value === OTHER ? `other ${inLowerCase(name)}` : inWords(name, value),
+  );
 }
 
 /** `question` names the table, in which `method` is a place in `groups`. */

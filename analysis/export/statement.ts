@@ -9,7 +9,9 @@ import { listed, type Passage, roughly, type Section, section } from "./prose.ts
 
 const origins: Record<Source, string> = {
   field: "The data was measured in the field, by a script that ran in viewers' browsers.",
-  lab: "The data was measured in the lab, with automated browsers on one machine.",
+  lab:
+    "The data was measured in the lab, with automated browsers on one machine. Where it names Safari, that is " +
+    "WebKitGTK, which has Safari's timing API and another TLS stack.",
   synthetic: "The data is SYNTHETIC. A program generated it, and it measures nothing.",
   imported:
     "The data was imported from files. Firstflight did not collect it, and has no record of how it was measured.",

@@ -1,6 +1,7 @@
 /** Loads a file of measurements. Nothing reaches `impressions` until the whole file has been read and checked. */
 import type { Store } from "../../store/store.ts";
 import { type Outcome, outcomes } from "../../study/rows.ts";
+import { withWorkingTables } from "../working-table.ts";
 import { UnreadableFile } from "./cells.ts";
 import { type Classify, measurementColumns } from "./columns.ts";
 import {
@@ -19,7 +20,6 @@ import { placeNamed, placeUnnamed, type Work } from "./numbering.ts";
 import { openSheet } from "./sheet.ts";
 import type { Spelling } from "./spelling.ts";
 import { stagedColumns, stagedRows } from "./stage.ts";
-import { withWorkingTables } from "./working-table.ts";
 
 export interface ImportOptions {
   classify: Classify;

@@ -5,7 +5,7 @@
  * stored impressions with a given label can be found, and their timings say which numbering a new file continues.
  */
 import { HOUR_S } from "../../study/durations.ts";
-import type { CreateTable } from "./working-table.ts";
+import type { CreateTable } from "../working-table.ts";
 
 const NUMBERING_BITS = 24;
 /** A copy may have been saved in another time zone. */

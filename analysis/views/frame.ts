@@ -47,6 +47,8 @@ export async function interimOf(scope: Scope, studies: Study[]): Promise<View["i
   return null;
 }
 
+export const LAB_SAFARI = "Safari is WebKitGTK here, with another TLS stack";
+
 /** The lab's WebKit sends Safari's user agent, and a reader must not take what it refuses for what Safari does. */
 async function holdsLabSafari(scope: Scope): Promise<boolean> {
   const { source, question } = scope;
@@ -72,7 +74,7 @@ async function captionOf(scope: Scope, studies: Study[], interim: boolean): Prom
     (from || to) && `Days: ${from ?? "first"} to ${to ?? "last"}`,
     include?.length && `Including: ${include.join(", ")}`,
     pool?.length && `Pooled over: ${pool.join(", ")}`,
-    (await holdsLabSafari(scope)) && "Safari is WebKitGTK here, with another TLS stack",
+    (await holdsLabSafari(scope)) && LAB_SAFARI,
   ];
   return printable(parts.filter(Boolean).join(" · "));
 }

@@ -65,6 +65,7 @@ export function register(program: Command) {
         `Release ${approval.release}, approved by ${approval.reviewer} on ${approval.approved}.`,
         `Archive: ${archive}`,
         `Seal, to cite in the paper: ${approval.seal}`,
+        "Readers need the seal to tell this release from a forgery.",
       ]);
     });
 
@@ -72,17 +73,21 @@ export function register(program: Command) {
     .command("verify")
     .description("check that a release is as it was approved")
     .argument("<archive>", "the archive, or its folder")
-    .option("--seal <hash>", "the seal that its authors published", sealOf)
+    .option(
+      "--seal <hash>",
+      "the seal that its authors published; without it or their audit log, a forgery passes",
+      sealOf,
+    )
     .addOption(formatOption("text", "json"))
     .action(async (path: string, { seal, format }, command: Command) => {
       const { verify } = await import("../../analysis/export/verify.ts");
       const { approval, witness } = await verify(path, dataFolder(command), seal);
       print(format, { ...approval, witness }, [
-        `Intact: release ${approval.release}, approved by ${approval.reviewer} on ${approval.approved}.`,
+        `${witness ? "Intact:" : "Not authenticated. It agrees with its own hashes, and claims to be"} release ${approval.release}, approved by ${approval.reviewer} on ${approval.approved}.`,
         `Seal: ${approval.seal}`,
         witness
           ? `It matches ${witness}.`
-          : "There is no audit log here to hold it against. To rule out a forgery, compare the seal with the published one.",
+          : "A forger can redo those hashes, and there is no audit log here. Add --seal with the seal that its authors published.",
       ]);
     });
 

@@ -265,3 +265,18 @@ test("import, report and compare reproduce a row-level package", async () => {
   });
   await assertReproduced(rows, "imported", ["mean_diff"]);
 });
+
+test("figures and LaTeX name the filters and the lab's Safari, and exclusions count the chosen arms", async () => {
+  await add(viewers(60, { source: "lab", browser: "Safari", ...failing }));
+  const { folder, table } = await draft({ source: "lab", country: ["DE"], suite: ["a"] });
+  for (const path of ["figures/percentiles-tls-overall.vl.json", "latex/percentiles-tls-overall.tex"]) {
+    assert.match(readFileSync(join(folder, path), "utf8"), /Country: DE.*WebKitGTK/s);
+  }
+  assert.equal(table("exclusions").find(({ reason }) => reason === "timed_out").impressions, null);
+});
+
+test("imported viewers whom no release knows are pointed out to the author and the reviewer", async () => {
+  const { folder, notice } = await draft({ source: "imported" });
+  assert.match(notice, /new ids or under another --dataset/);
+  assert.match(readFileSync(join(folder, "privacy-report.md"), "utf8"), /new ids or under another data set/);
+});

@@ -137,7 +137,8 @@ test("replacing imported data does not free its viewers, whatever their new ids 
   assert.match(rest.notice, /^The data set "trial" was replaced/);
   await replaceWith(original, viewers(60));
   const again = await draft();
-  assert.deepEqual([sizes(again), again.notice], [[181], null]);
+  assert.deepEqual(sizes(again), [181]);
+  assert.match(again.notice, /^Some of these imported impressions are in no earlier release/);
 });
 
 test("of drafts from before and after a replacement, only one can be approved", async () => {

@@ -18,11 +18,9 @@ const approvals = new Map<number, Action>();
 function passage(content: Passage, title: string) {
   if (typeof content === "string") return html`<p>${content}</p>`;
   if ("list" in content) return html`<ul>${content.list.map((item) => html`<li>${item}</li>`)}</ul>`;
-  return table(
-    title,
-    content.rows,
-    content.head.map((label, place) => ({ label, cell: (row) => row[place] })),
-  );
+  const columns = content.head.map((label, place) => ({ label, cell: (row: string[]) => row[place] }));
+  const shown = table(title, content.rows, columns);
+  return content.folded ? html`<details><summary>${content.folded}</summary>${shown}</details>` : shown;
 }
 
 const prose = (sections: Section[]) =>
@@ -44,7 +42,7 @@ function tables({ tables }: Review) {
       tables.map(({ name, title }) => [name, title]),
     ),
   )}
-    ${chosen && table(chosen.title, chosen.rows, columns)}`;
+    <div class="released">${chosen && table(chosen.title, chosen.rows, columns)}</div>`;
 }
 
 function figures({ figures }: Review) {
@@ -61,7 +59,7 @@ function figures({ figures }: Review) {
 
 function decision({ draft, content_hash, approval, folder }: Review) {
   if (approval) {
-    return html`${notice("good", `Approved by ${approval.reviewer} on ${approval.approved}. Its seal, to cite in the paper:`)}
+    return html`${notice("good", `Approved by ${approval.reviewer} on ${approval.approved}. Cite its seal in the paper, so that readers can tell it from a forgery:`)}
       ${command(approval.seal)}
       ${folder ? html`<p><a class="button primary" href="api/exports/${draft}/archive" download>Download the archive</a></p>` : nothing}`;
   }
@@ -78,7 +76,7 @@ function decision({ draft, content_hash, approval, folder }: Review) {
   };
   return html`<form class="controls" @submit=${submit}>
       <label class="control"><span>Reviewer</span><input name="reviewer" required maxlength="200" autocomplete="name" /></label>
-      <label><input type="checkbox" required /> I have read the privacy report</label>
+      <label class="pledge"><input type="checkbox" required /> I have read the privacy report, and accept the risks that remain</label>
       <button class="primary" ?disabled=${approving.busy}>${approving.busy ? "Checking…" : "Approve"}</button>
     </form>
     <p class="muted">An approval cannot be undone, and later releases must withhold whatever differs too little from it.</p>

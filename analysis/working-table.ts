@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { Store } from "../../store/store.ts";
+import type { Store } from "../store/store.ts";
 
 /** Takes the columns in brackets, and gives the table's name. */
 export type CreateTable = (columns: string, partition?: string) => Promise<string>;
