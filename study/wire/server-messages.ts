@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { Cursor, EMPTY, Malformed } from "./bytes.ts";
 import { Extension, TLS13 } from "./code-points.ts";
 
-export const MAX_CERTIFICATES = 32;
+const MAX_CERTIFICATES = 32;
 const RETRY_RANDOM = hash("sha256", "HelloRetryRequest", "buffer");
 
 export interface ServerHello {

@@ -4,7 +4,7 @@ import { readList } from "./list.ts";
 import { Seen } from "./seen.ts";
 import { keyOf, parseTarget } from "./target.ts";
 
-export const MAX_TARGETS = 25_000_000;
+const MAX_TARGETS = 25_000_000;
 
 export interface Entry extends Target {
   /** It comes from a list, so it may be a domain whose server is at `www.`. */
@@ -32,7 +32,8 @@ export async function readRoster(hosts: string[], list?: { path: string; label: 
   let size = 0;
   for await (const batch of batches()) {
     size += batch.length;
-    if (size > MAX_TARGETS) throw new Error(`The list has over ${MAX_TARGETS} hosts. Split it.`);
+    if (size > MAX_TARGETS)
+      throw new Error(`The list has over ${MAX_TARGETS / 1e6} million hosts. Split it.`);
     hash.update(batch.map(({ host, port }) => `${host} ${port}\n`).join(""));
   }
   if (size === 0)

@@ -32,7 +32,10 @@ export class Blocklist {
     const addLine = (text: string, line: number) => {
       for (const entry of text.replace(/#.*/, "").match(/[^\s,;"]+/g) ?? []) {
         if (++entries > MAX_ENTRIES)
-          throw new BadLine(line, `a blocklist may have ${MAX_ENTRIES} entries. Join addresses into ranges`);
+          throw new BadLine(
+            line,
+            `a blocklist may have ${MAX_ENTRIES / 1e6} million entries. Join addresses into ranges`,
+          );
         if (this.#addEntry(entry)) continue;
         const shown = JSON.stringify(entry.slice(0, 80));
         throw new BadLine(

@@ -59,6 +59,14 @@ const load = (arm, port, count = 1, job = {}) =>
     ...{ concurrency: Math.min(count, 4), ms: 0, patienceMs: 60_000, ...job },
   });
 
+test("a polling generator never sleeps, and does not count its waiting as work", async () => {
+  const arm = defineArm("tls13-x25519", "tls13-x25519");
+  const { port } = await serve(arm, { answer: (socket) => setTimeout(() => socket.end(whole), 100) });
+  const [sleeper, poller] = [await load(arm, port), await load(arm, port, 1, { polls: true })];
+  assert.deepEqual([sleeper.requests, sleeper.polling, poller.requests], [1, 0, 1]);
+  assert.ok(poller.polling > 0 && poller.polling < 1 && poller.awake > sleeper.awake, JSON.stringify(poller));
+});
+
 const suite = (id, settings) => defineArm(id, id, settings);
 
 test("every cipher, group and kind of key completes full handshakes", async () => {
