@@ -2,7 +2,8 @@
 import { Content, Extension, Message } from "../study/wire/code-points.ts";
 
 const RECORD_HEADER = 5;
-export const MAX_HELLO_BYTES = 32 * 1024;
+const MAX_HELLO_BYTES = 32 * 1024;
+const MAX_RECORDS = 128;
 
 export const INCOMPLETE = Symbol("more bytes are needed");
 export const NOT_TLS = Symbol("not a ClientHello");
@@ -17,7 +18,7 @@ export function serverNameOf(bytes: Buffer): string | typeof INCOMPLETE | typeof
     if (bytes[offset] !== Content.handshake) return NOT_TLS;
     if (offset + RECORD_HEADER > bytes.length) break;
     const end = offset + RECORD_HEADER + bytes.readUInt16BE(offset + 3);
-    if (end > MAX_HELLO_BYTES) return NOT_TLS;
+    if (end > MAX_HELLO_BYTES || fragments.length === MAX_RECORDS) return NOT_TLS;
     if (end > bytes.length) break;
     fragments.push(bytes.subarray(offset + RECORD_HEADER, end));
     have += end - offset - RECORD_HEADER;

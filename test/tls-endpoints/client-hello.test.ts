@@ -33,6 +33,8 @@ test("a hello with no name, and what is not a hello, are told apart", async () =
   assert.equal(serverNameOf(await helloFor(undefined)), "");
   assert.equal(serverNameOf(Buffer.from("GET / HTTP/1.1\r\n")), NOT_TLS);
   assert.equal(serverNameOf(Buffer.of(22, 3, 1, 0, 4, 1, 255, 255, 255)), NOT_TLS);
+  const emptyRecords = (count) => Buffer.concat(Array(count).fill(Buffer.of(22, 3, 1, 0, 0)));
+  assert.deepEqual([128, 129].map(emptyRecords).map(serverNameOf), [INCOMPLETE, NOT_TLS]);
 });
 
 test("a damaged hello never throws", () => {
