@@ -132,6 +132,9 @@ export const questionFields = {
 } satisfies Record<Exclude<keyof Question, "table">, Field>;
 export type QuestionField = keyof typeof questionFields;
 
+/** Enough for every country, or for a year of days. */
+const MAX_FIELD_CHARS = 5000;
+
 /** A repeated field is one list. An empty one is left out, as a form sends it. */
 export function readQuestion(texts: Record<string, string | string[] | undefined>): Question {
   const question: Question = {};
@@ -140,6 +143,8 @@ export function readQuestion(texts: Record<string, string | string[] | undefined
     const text = [given ?? []].flat().join(",");
     if (!text) continue;
     try {
+      if (text.length > MAX_FIELD_CHARS)
+        throw new Error(`That is over ${MAX_FIELD_CHARS} characters. List fewer values.`);
       Object.assign(question, { [field]: questionFields[field].read(text) });
     } catch (error) {
       throw new QuestionError(`${name}: ${(error as Error).message}`);

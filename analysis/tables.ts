@@ -18,6 +18,8 @@ export const wrapped = (text: string, width?: number): string[] =>
 
 const GAP = "  ";
 const NARROWEST_WRAP = 24;
+/** One long value must not widen every row. */
+const WIDEST_PADDING = 120;
 
 /** Aligned columns, with numbers to the right. A missing value is a dash. The last column wraps to fit `width`. */
 export function toTable(rows: readonly object[], fields = fieldsOf(rows), width?: number): string {
@@ -29,10 +31,11 @@ export function toTable(rows: readonly object[], fields = fieldsOf(rows), width?
     const widest = texts.reduce((most, text) => Math.max(most, text.length), 0);
     const room = width && place === fields.length - 1 ? Math.max(NARROWEST_WRAP, width - indent) : widest;
     const numeric = texts.slice(1).every(isNumeric);
-    texts.splice(1, 0, "─".repeat(Math.min(widest, room)));
+    const padded = Math.min(widest, WIDEST_PADDING);
+    texts.splice(1, 0, "─".repeat(Math.min(padded, room)));
     if (widest > room) return texts.map((text) => wrapped(text, room).join(`\n${" ".repeat(indent)}`));
-    indent += widest + GAP.length;
-    return texts.map((text) => (numeric ? text.padStart(widest) : text.padEnd(widest)));
+    indent += padded + GAP.length;
+    return texts.map((text) => (numeric ? text.padStart(padded) : text.padEnd(padded)));
   });
   const line = (index: number) => columns.map((column) => column[index]).join(GAP);
   return Array.from({ length: rows.length + 2 }, (_, index) => `${line(index).trimEnd()}\n`).join("");

@@ -13,6 +13,9 @@ const MANIFEST = "manifest.json";
 /** Rebuilt from the other tables when they are next needed. */
 const caches = ["rollups"];
 
+/** A backup holds one version of each row, so there is nothing to replace. Small blocks bound the memory. */
+const restoring = { optimize_on_insert: 0, min_insert_block_size_bytes: 2 ** 26, max_insert_threads: 1 };
+
 /** Each store numbers its drafts and releases from 1, so the hashes tell whether two of one number are the same. */
 const ledgerSchema = z.array(
   z.object({ draft: z.number(), record: z.string(), release: z.number(), approval: z.string() }),
@@ -136,7 +139,7 @@ async function copyIn(store: Store, folder: string, onTable: OnTable): Promise<v
     const data = createReadStream(fileOf(folder, copy.table), { highWaterMark: 1 << 20 }).compose(
       createGunzip({ chunkSize: 1 << 20 }),
     );
-    await store.insertBytes(copy.table, "Native", data);
+    await store.insertBytes(copy.table, "Native", data, { settings: restoring });
     onTable(copy);
   }
 }

@@ -50,7 +50,9 @@ async function inSession(
   // A statement that is still being parsed cannot be killed yet.
   let killing: NodeJS.Timeout | undefined;
   const onClose = () => (killing = setInterval(kill, 50));
-  const settings = Object.entries({ log_comment: tag, ...statement.settings }).map(
+  // An insert's file would otherwise be mapped, and count as memory.
+  const own = { log_comment: tag, storage_file_read_method: "pread" };
+  const settings = Object.entries({ ...own, ...statement.settings }).map(
     ([name, value]) => `${identifier(name)} = ${typeof value === "number" ? value : quoted(value)}`,
   );
   const session = connect();

@@ -1,5 +1,6 @@
 /** Runs a person's query. ClickHouse's read-only mode stops writes, and the checks here stop what it lets by. */
-import { hasCode } from "./connection.ts";
+import { hasCode, QueryError } from "./connection.ts";
+import { quoted } from "./parameters.ts";
 import type { Store } from "./store.ts";
 
 export interface Caps {
@@ -9,6 +10,8 @@ export interface Caps {
 
 const MAX_RESULT_ROWS = 1_000_000;
 const MAX_RESULT_MB = 64;
+/** With its quotes escaped, it must fit the 256 KiB that ClickHouse parses. */
+const MAX_QUERY_KB = 100;
 const [TIMEOUT_EXCEEDED, MEMORY_LIMIT_EXCEEDED, TOO_MANY_ROWS_OR_BYTES] = [159, 241, 396];
 
 /** Table functions that compute their rows. All others are refused, so that a new one is too. */
@@ -25,6 +28,8 @@ export async function readOnlyQuery(
   query: string,
   caps: Caps,
 ): Promise<{ columns: string[]; rows: unknown[][] }> {
+  if (Buffer.byteLength(query) > MAX_QUERY_KB * 1000)
+    throw new Error(`The query is over ${MAX_QUERY_KB} kB. Shorten it.`);
   const sql = await vetted(store, query);
   const settings = {
     max_execution_time: caps.seconds,
@@ -43,6 +48,8 @@ export async function readOnlyQuery(
   const overdue = AbortSignal.timeout(Math.ceil(caps.seconds * 1000) + 1000);
   try {
     const bytes = await store.bytes(sql, "JSONCompactEachRowWithNames", {}, { settings, signal: overdue });
+    // ClickHouse counts its own columns, which can be a quarter of their size as text.
+    if (bytes.length > MAX_RESULT_MB * 1e6) throw new QueryError("", TOO_MANY_ROWS_OR_BYTES);
     const [columns = [], ...rows] = bytes.toString().split("\n").filter(Boolean).map(parseExactly);
     return { columns: columns as string[], rows };
   } catch (error) {
@@ -54,7 +61,7 @@ export async function readOnlyQuery(
     }
     if (hasCode(error, TOO_MANY_ROWS_OR_BYTES)) {
       throw new Error(
-        `The result is over ${MAX_RESULT_ROWS} rows or ${MAX_RESULT_MB} MB. Add a LIMIT, or use \`export\`.`,
+        `The result is over a million rows or ${MAX_RESULT_MB} MB. Add a LIMIT, or use \`export\`.`,
       );
     }
     throw error;
@@ -71,8 +78,9 @@ function parseExactly(line: string): unknown[] {
 /** Gives the query as ClickHouse's own parser spells it, so that what runs is what was checked. */
 async function vetted(store: Store, query: string): Promise<string> {
   const settings = { readonly: 1 };
+  // A server takes far less text in a parameter than in a statement.
   const [parsed] = await store
-    .query<{ sql: string }>("SELECT formatQuerySingleLine({query:String}) AS sql", { query }, { settings })
+    .query<{ sql: string }>(`SELECT formatQuerySingleLine(${quoted(query)}) AS sql`, {}, { settings })
     .catch((error) => {
       error.message = error.message.replace(/[\s:]*In scope SELECT formatQuerySingleLine.*/s, "");
       throw error;

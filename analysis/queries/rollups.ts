@@ -17,6 +17,8 @@ import { type Cell, type Key, mergedCells, refuseTooMany, type Scanner } from ".
 export const MIN_ROLLED_ROWS = 20_000;
 /** A larger roll-up would take about as long to write and read as its rows. */
 const MAX_ENTRIES = 5_000_000;
+/** ClickHouse limits the length of a parameter. */
+const SPANS_A_QUERY = 1000;
 const BATCH = { rows: 750_000, days: 32 };
 
 export type Span = [Day, ...Day[]];
@@ -91,16 +93,19 @@ export class Rollups {
   }
 
   async #load(spans: Span[]): Promise<Map<string, Buffer>> {
-    const reader = new ByteReader(
-      await this.#scanner.scope.store.bytes(
-        `SELECT span, cells FROM rollups
-         PREWHERE measure = {measure:String} AND span IN {spans:Array(String)} AND version IN {versions:Array(String)}`,
-        "RowBinary",
-        { measure: this.#name, spans: spans.map(nameOf), versions: spans.map(versionOf) },
-      ),
-    );
     const found = new Map<string, Buffer>();
-    while (!reader.done) found.set(reader.take().toString(), reader.take());
+    for (let start = 0; start < spans.length; start += SPANS_A_QUERY) {
+      const some = spans.slice(start, start + SPANS_A_QUERY);
+      const reader = new ByteReader(
+        await this.#scanner.scope.store.bytes(
+          `SELECT span, cells FROM rollups
+           PREWHERE measure = {measure:String} AND span IN {spans:Array(String)} AND version IN {versions:Array(String)}`,
+          "RowBinary",
+          { measure: this.#name, spans: some.map(nameOf), versions: some.map(versionOf) },
+        ),
+      );
+      while (!reader.done) found.set(reader.take().toString(), reader.take());
+    }
     return found;
   }
 

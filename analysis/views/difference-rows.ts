@@ -128,11 +128,22 @@ function inPercent(percents: Histogram, differences: Histogram, grain: number) {
   };
 }
 
-export const timeoutWarnings = (rows: readonly DifferenceRow[]): string[] =>
-  rows
-    .filter((row) => row.verdict !== row.verdict_with_timeouts)
+const MAX_WARNINGS = 10;
+
+export function timeoutWarnings(rows: readonly DifferenceRow[]): string[] {
+  const changed = rows.filter((row) => row.verdict !== row.verdict_with_timeouts);
+  const warnings = changed
+    .slice(0, MAX_WARNINGS)
     .map(
       (row) =>
         `${row.label}, ${row.group}: ranking time-outs as slowest changes the verdict from ${row.verdict} to ` +
         `${row.verdict_with_timeouts}. It alone timed out in ${plural(row.timed_out_b, "impression")}, and the baseline in ${count(row.timed_out_a)}.`,
     );
+  const more = changed.length - warnings.length;
+  return more > 0
+    ? [
+        ...warnings,
+        `Time-outs change ${plural(more, "more verdict")}: see verdict_with_timeouts in CSV or JSON.`,
+      ]
+    : warnings;
+}

@@ -95,13 +95,8 @@ export async function overTime(store: Store, question: Question): Promise<View<O
   const scope = await scopeOf(store, question);
   const { every = selectedDays(scope).length <= 2 && !question.table ? "hour" : "day" } = question;
   const hourly = labelled(timings(question), "time", "toUInt32(toStartOfHour(hour))");
-  const { frame, groups } = await timedGroups(
-    scope,
-    [],
-    every === "day"
-      ? { keep: ["day"], daily: true, warm: true }
-      : { keep: ["time"], measure: hourly, warm: true },
-  );
+  const step = every === "day" ? { keep: ["day"] } : { keep: ["time"], measure: hourly };
+  const { frame, groups } = await timedGroups(scope, [], { ...step, daily: true, warm: true });
   const rows = groups.flatMap(({ head, key, timed, n }) => {
     const time = key.day ?? new Date(Number(key.time) * 1000).toISOString().replace(".000", "");
     return n ? { ...head, time, n, ...levelsOf(timed) } : [];

@@ -44,6 +44,7 @@ test("what is wrong or ambiguous is refused, with the cure", () => {
     [{ from: "2026-09-02", to: "2026-09-01" }, /Swap/],
     [{ cpm: "2,500" }, /not a number/],
     [{ browser_version: "120" }, /"Chrome 120"/],
+    [{ os: "x".repeat(5001) }, /over 5000 characters/],
     [{ by: "colour" }, /not one of: .*browser/],
     [{ table: "system.users" }, /"table" is not one of/],
   ]) {

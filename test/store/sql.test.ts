@@ -119,6 +119,10 @@ for (const [kind, shards] of Object.entries({ embedded: 0, cluster: 2 })) {
         /--max-memory/,
       );
       await assert.rejects(ask("SELECT number FROM system.numbers"), /Add a LIMIT/);
+      await assert.rejects(ask("SELECT toLowCardinality(repeat('x', 1000)) FROM numbers(65000)"), /64 MB/);
+      const quotes = (n) => `SELECT length('${"''".repeat(n)}')`;
+      assert.deepEqual((await ask(quotes(49_900))).rows, [[49_900]]);
+      await assert.rejects(ask(quotes(50_000)), /over 100 kB/);
     });
 
     test("the command keeps ids exact and text inert", async () => {
