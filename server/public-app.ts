@@ -1,5 +1,4 @@
 /** The routes that face the internet. No part of a request is logged, and only its anonymised form is passed on. */
-import { hash, timingSafeEqual } from "node:crypto";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Route } from "../store/tallies.ts";
 import type { Plan } from "../study/wire.ts";
@@ -7,6 +6,7 @@ import { gather } from "./gather.ts";
 import type { Intake } from "./intake.ts";
 import { parseBeacon, parsePlanRequest, parseReport } from "./messages.ts";
 import { type Result, type Results, statusOf } from "./results.ts";
+import { isSecret } from "./secrets.ts";
 
 /** The largest study's last beacon is a third of its limit. */
 const bodyLimits = { plan: 4096, beacon: 32_768, report: 1_048_576 };
@@ -108,10 +108,8 @@ function reportRoute(app: FastifyInstance, { intake, reportSecret }: PublicParts
   });
 }
 
-function carries(request: FastifyRequest, secret: string): boolean {
-  const digest = (text = "") => hash("sha256", text, "buffer");
-  return timingSafeEqual(digest(request.headers.authorization), digest(`Bearer ${secret}`));
-}
+const carries = (request: FastifyRequest, secret: string) =>
+  isSecret(request.headers.authorization, `Bearer ${secret}`);
 
 /** An error's message may quote the request, so only its place in the code may be logged. */
 const placeOf = ({ stack = "", message }: Error) =>

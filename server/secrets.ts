@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes, timingSafeEqual } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { newKeyFile } from "./keys.ts";
@@ -36,6 +36,10 @@ export function readSecret(dataFolder: string, name: string, variable: string): 
     `${path ?? variable} is too short for a secret. Use at least ${MIN_LENGTH} characters, or remove it to have one made.`,
   );
 }
+
+/** In constant time. Digests are compared, since they have one length. */
+export const isSecret = (given: string | undefined, secret: string) =>
+  timingSafeEqual(hash("sha256", given ?? "", "buffer"), hash("sha256", secret, "buffer"));
 
 /** The bearer secret of `POST /endpoint-report`. */
 export const reportSecret = (dataFolder: string) =>

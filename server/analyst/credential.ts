@@ -1,6 +1,6 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { createHash } from "node:crypto";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { readSecret } from "../secrets.ts";
+import { isSecret, readSecret } from "../secrets.ts";
 
 const NAME = "analyst-token";
 /** Where the token is kept, from the data folder. Deleting the file revokes it at the next start. */
@@ -50,17 +50,16 @@ export function requireCredential(app: FastifyInstance, token: string) {
   // Cookies ignore ports, so each data folder's has its own name.
   const cookieName = `firstflight-${digest(`name ${token}`).toString("hex", 0, 4)}`;
   const session = digest(`session ${token}`).toString("base64url");
-  const same = (given = "", wanted: string) => timingSafeEqual(digest(given), digest(wanted));
 
   app.addHook("onRequest", async (request, reply) => {
     const { authorization, cookie, accept } = request.headers;
     const reads = request.method === "GET" || request.method === "HEAD";
-    if (same(/^bearer +(.+)$/i.exec(authorization ?? "")?.[1], token)) return;
+    if (isSecret(/^bearer +(.+)$/i.exec(authorization ?? "")?.[1], token)) return;
     const isLogin = request.routeOptions.url === "/login";
     if (isLogin && reads) return;
     // Other ports of this host count as the same site, so a write must also come from our own page.
     const trusted = !isLogin && (reads || isOwnPage(request));
-    if (trusted && cookie?.split(/; */).some((pair) => same(pair, `${cookieName}=${session}`))) return;
+    if (trusted && cookie?.split(/; */).some((pair) => isSecret(pair, `${cookieName}=${session}`))) return;
     reply.code(401).header("www-authenticate", 'Bearer realm="Firstflight"');
     if (reads && request.routeOptions.url === "/" && accept?.includes("text/html")) {
       return reply.type("text/html").header("content-security-policy", LOGIN_POLICY).send(LOGIN_PAGE);
