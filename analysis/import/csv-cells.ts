@@ -37,7 +37,7 @@ export async function csvCells(file: string, known: ReadonlySet<string>): Promis
         const { data, errors, meta } = parse(rest, used, !last);
         const broken = errors.find(({ row }) => (row ?? 0) < data.length)?.row;
         // Only a quoted cell that holds a line break makes more lines than rows.
-        const multiline = rest.split("\n", data.length + 2).length > data.length + (last ? 0 : 1);
+        const multiline = breaksIn(rest) >= data.length + (last ? 0 : 1);
         const [rows, lines]: [string[][], number[]] = [[], []];
         let fault: Error | undefined;
         for (let index = 0; index < data.length && !fault; index++) {
@@ -50,7 +50,7 @@ export async function csvCells(file: string, known: ReadonlySet<string>): Promis
             lines.push(line);
           }
           line++;
-          if (multiline) for (const cell of cells) line += cell.split("\n").length - 1;
+          if (multiline) for (const cell of cells) line += breaksIn(cell);
         }
         // A bad cell above the fault is reported first.
         yield { lines, columns: wanted.map((index) => rows.map((cells) => cells[index] ?? "")), progress };
@@ -59,6 +59,12 @@ export async function csvCells(file: string, known: ReadonlySet<string>): Promis
       }
     },
   };
+}
+
+function breaksIn(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
 }
 
 const unclosed = (line: number) =>
@@ -79,8 +85,7 @@ async function findHeader(file: string, known: ReadonlySet<string>) {
   let start = "";
   for await (const { text } of texts(file)) {
     start += text;
-    if (start.length > MAX_ROW_CHARS || start.split("\n", MAX_TITLE_LINES + 2).length > MAX_TITLE_LINES + 1)
-      break;
+    if (start.length > MAX_ROW_CHARS || breaksIn(start) > MAX_TITLE_LINES) break;
   }
   if (!start.trim()) throw new UnreadableFile("the file is empty.");
   let best = { header: [] as string[], line: 0, separator: ",", matches: 0 };

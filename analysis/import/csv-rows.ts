@@ -12,7 +12,7 @@ export function rowSorter(header: string[], wanted: readonly number[], least: nu
   const isHeader = (cells: string[]) => wanted.every((index) => cells[index]?.trim() === titles[index]);
   // "#1" may be an id.
   const isComment = (cells: string[]) =>
-    (cells.length < least ? /^\s*#(?!\d)/ : /^\s*#\s/).test(cells[0] ?? "");
+    cells[0]?.includes("#") && (cells.length < least ? /^\s*#(?!\d)/ : /^\s*#\s/).test(cells[0]);
 
   /** Where no row above has its width, a row that ends in a number may have been cut in it, or split at its comma. */
   function isMisshapen(cells: string[], unfinished: boolean): boolean {

@@ -145,7 +145,7 @@ async function* typedBatches(
   const wanted = present.map(({ index }) => index);
   const absent = fields
     .filter(({ index }) => index < 0)
-    .map(({ name, read }) => ({ name, value: read("", spelling) }));
+    .map(({ name, read }) => ({ name, values: [read("", spelling)] }));
 
   /** Reads ahead until some cell settles the doubt. */
   async function settle({ about, message }: Ambiguous): Promise<void> {
@@ -185,7 +185,10 @@ async function* typedBatches(
       }
     }
     if (fault) throw fault;
-    for (const { name, value } of absent) batch[name] = new Array(end).fill(value);
+    for (const { name, values } of absent) {
+      while (values.length < end) values.push(values[0]);
+      batch[name] = values.slice(0, end);
+    }
     return batch;
   }
 

@@ -37,16 +37,16 @@ function columnsOf(batch: SheetBatch<Measurements>): Record<keyof typeof types, 
   const rows = batch.line.length;
   const out = {
     label: new Uint8Array(8 * rows),
-    line: new Uint32Array(batch.line),
-    second: new Uint32Array(batch.time),
-    browser: new Uint32Array(batch.browser),
-    os: new Uint32Array(batch.os),
-    device: new Uint32Array(batch.device),
-    country: new Uint32Array(batch.country),
+    line: new Uint32Array(rows),
+    second: new Uint32Array(rows),
+    browser: new Uint32Array(rows),
+    os: new Uint32Array(rows),
+    device: new Uint32Array(rows),
+    country: new Uint32Array(rows),
     browser_engine: new Uint32Array(rows),
     browser_version: new Uint16Array(rows),
     bot: new Uint8Array(rows),
-    suite: new Uint32Array(batch.suite),
+    suite: new Uint32Array(rows),
     cold: new Uint8Array(rows),
     position: new Int16Array(rows),
     tls: new Int32Array(rows),
@@ -63,12 +63,16 @@ function columnsOf(batch: SheetBatch<Measurements>): Record<keyof typeof types, 
       cell(batch.connect_ms),
     );
     for (let byte = 0; byte < 8; byte++) out.label[8 * row + byte] = hash.charCodeAt(byte);
-    out.browser[row] ||= agent.browser;
-    out.os[row] ||= agent.os;
-    out.device[row] ||= agent.device;
+    out.line[row] = cell(batch.line);
+    out.second[row] = cell(batch.time);
+    out.browser[row] = cell(batch.browser) || agent.browser;
+    out.os[row] = cell(batch.os) || agent.os;
+    out.device[row] = cell(batch.device) || agent.device;
+    out.country[row] = cell(batch.country);
     out.browser_engine[row] = agent.browser_engine;
     out.browser_version[row] = agent.browser_version;
     out.bot[row] = Number(agent.bot);
+    out.suite[row] = cell(batch.suite);
     out.cold[row] = Number(cell(batch.cold));
     out.position[row] = cell(batch.position) ?? -1;
     out.tls[row] = tenths(timings.tls);
