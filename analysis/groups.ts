@@ -1,9 +1,10 @@
 /** Sorts cells into the rows of a view, keeping apart what must not be pooled. */
 import { gather } from "./gather.ts";
 import type { Key } from "./queries/scan.ts";
-import { type Dimension, dimensions, type Question, type Stratum } from "./selection.ts";
+import { type Dimension, dimensions, orderedDimensions, type Question, type Stratum } from "./selection.ts";
 import { printable } from "./tables.ts";
 import type { ArmStyle, Grouped } from "./view.ts";
+import { naturally } from "./wording.ts";
 
 export interface Grouping<Item> {
   /** The fields that name a row's group. */
@@ -12,8 +13,6 @@ export interface Grouping<Item> {
   groups: { head: Grouped; key: Key; items: Item[] }[];
 }
 
-const ORDERED: readonly string[] = ["day", "hour", "rtt_band", "browser_version"];
-const collator = new Intl.Collator("en", { numeric: true });
 const varies = (keys: Key[], name: string) => keys.some((key) => key[name] !== keys[0]?.[name]);
 
 export function inWords(name: Dimension, value: string | undefined): string {
@@ -67,20 +66,20 @@ export function groupCells<Item extends { key: Key }>(
     size: panel.items.reduce((sum, item) => sum + size(item), 0),
     words: printable(viewerKeys.map((name) => inWords(name, panel.key[name])).join(", ")) || "Everyone",
   }));
-  const natural = viewerKeys.some((name) => ORDERED.includes(name));
+  const natural = viewerKeys.some((name) => orderedDimensions.includes(name));
   const stratum = (key: Key) => split.map((name) => key[name]).join();
   panels.sort(
     (x, y) =>
-      collator.compare(stratum(x.key), stratum(y.key)) ||
+      naturally(stratum(x.key), stratum(y.key)) ||
       (natural ? 0 : y.size - x.size) ||
-      collator.compare(x.words, y.words),
+      naturally(x.words, y.words),
   );
 
   const places = new Map(arms.map(({ id }, place) => [id, place]));
   const order = (x: Key, y: Key) =>
-    collator.compare(x.cold ?? "", y.cold ?? "") ||
+    naturally(x.cold ?? "", y.cold ?? "") ||
     (places.get(x.suite ?? "") ?? 0) - (places.get(y.suite ?? "") ?? 0) ||
-    collator.compare(JSON.stringify(x), JSON.stringify(y));
+    naturally(JSON.stringify(x), JSON.stringify(y));
   const groups = panels.flatMap((panel) =>
     gather(panel.items, ({ key }) => only(key, ["suite", ...variantKeys, ...keep]))
       .sort((x, y) => order(x.key, y.key))

@@ -39,6 +39,9 @@ export const offeredSql = (name: Dimension): string =>
     ? "if(browser_version = 0, '', concat(browser, ' ', toString(browser_version)))"
     : dimensions[name].sql;
 
+/** Groups are listed largest first, except in these, whose values have an order of their own. */
+export const orderedDimensions: readonly Dimension[] = ["day", "rtt_band", "browser_version"];
+
 /** What is left out unless asked for: flagged impressions, and probes made in a hidden tab. */
 export const inclusions = [...exclusions, "hidden"] as const;
 export type Inclusion = (typeof inclusions)[number];

@@ -18,3 +18,11 @@ export function percent(share: number): string {
   if (share < 1 && share >= 0.9995) return ">99.9%";
   return `${(share * 100).toFixed(share === 0 || share === 1 ? 0 : 1)}%`;
 }
+
+let collator: Intl.Collator | undefined;
+
+/** Orders text with its numbers by size, so that v9 comes before v10. */
+export function naturally(x: string, y: string): number {
+  collator ??= new Intl.Collator("en", { numeric: true });
+  return collator.compare(x, y);
+}

@@ -1,12 +1,12 @@
 /** The groups that a plan's blocks make, in the order that a package shows them. */
 import { gather } from "../gather.ts";
-import { type Dimension, QuestionError } from "../selection.ts";
+import { type Dimension, orderedDimensions, QuestionError } from "../selection.ts";
+import { naturally } from "../wording.ts";
 import { OTHER, type PlannedBlock } from "./disclosure.ts";
 import type { ProfiledCell } from "./freeze.ts";
 import { IMPRESSIONS } from "./measures.ts";
 
 const MAX_GROUPS = 1000;
-const ORDERED: readonly string[] = ["day", "rtt_band", "browser_version"];
 
 /** The largest first, unless the labels have an order of their own. "Other" comes last. */
 export function groupsOf(blocks: readonly PlannedBlock[], by: readonly Dimension[]) {
@@ -17,7 +17,7 @@ export function groupsOf(blocks: readonly PlannedBlock[], by: readonly Dimension
     blocks: items,
     words: Object.values(key).join(),
     merged: Object.values(key).filter((label) => label === OTHER).length,
-    size: by.some((name) => ORDERED.includes(name))
+    size: by.some((name) => orderedDimensions.includes(name))
       ? 0
       : items.reduce(
           (sum, { counts: { [IMPRESSIONS]: _all, ...shown } }) => sum + Math.max(...Object.values(shown)),
@@ -28,6 +28,5 @@ export function groupsOf(blocks: readonly PlannedBlock[], by: readonly Dimension
   if (groups.length > MAX_GROUPS) {
     throw new QuestionError(`A package holds up to ${MAX_GROUPS} groups. Group by less, or add a filter.`);
   }
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  return groups.sort((x, y) => x.merged - y.merged || y.size - x.size || compare(x.words, y.words));
+  return groups.sort((x, y) => x.merged - y.merged || y.size - x.size || naturally(x.words, y.words));
 }

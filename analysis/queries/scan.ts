@@ -20,7 +20,7 @@ export interface Cell {
 export const mergedCells = (cells: readonly Cell[]): Histogram =>
   cells.length === 1 && cells[0] ? cells[0].histogram : merged(cells.map((cell) => cell.histogram));
 
-export const MAX_CELLS = 100_000;
+const MAX_CELLS = 100_000;
 
 export function refuseTooMany(cells: number): void {
   if (cells <= MAX_CELLS) return;
@@ -39,7 +39,7 @@ const PREFIX_SHIFT = 52n;
 const settings = { ...readSettings, query_plan_filter_push_down: 0 };
 
 /** Some of a selection's days, and whether to keep them apart. */
-export interface Days {
+interface Days {
   day?: string[];
   daily?: boolean;
 }

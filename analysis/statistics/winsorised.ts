@@ -3,7 +3,7 @@ import { type Histogram, sizeOf, valuesAtRanks } from "./histogram.ts";
 import { ALPHA, type Interval } from "./quantiles.ts";
 
 /** The share of each tail that is pulled in. */
-export const WINSORISED = 0.05;
+const WINSORISED = 0.05;
 /** With fewer, a cost that a tenth of viewers pay is too often missed, and the interval covers too rarely. */
 export const MIN_MEAN_PAIRS = 50;
 

@@ -11,12 +11,13 @@ export interface SyntheticOptions {
   study: Study;
   impressions: number;
   days?: number;
-  firstDay?: string;
   /** The same seed and options give the same rows. */
   seed?: number;
   /** Makes only these of the days, counted from 0. */
   onlyDays?: number[];
 }
+
+const FIRST_DAY = "2026-09-01";
 
 /** A uniform draw that depends only on the seed, the impression and `salt`. */
 const draw = (salt: string | number) => `((intHash64(id + ${salt}) % 4294967296 + 0.5) / 4294967296)`;
@@ -87,7 +88,7 @@ WHERE source = 'synthetic' AND study = {study:String} AND toDate(hour) = {day:Da
   AND ${draw(21)} < multiIf(probe.outcome = 'refused', 0.9, probe.outcome = 'timed_out', 0.5, 0)`;
 
 export async function generateSynthetic(store: Store, options: SyntheticOptions): Promise<void> {
-  const { study, impressions, days = 14, firstDay = "2026-09-01", seed = 1, onlyDays } = options;
+  const { study, impressions, days = 14, seed = 1, onlyDays } = options;
   const plan = planProbes({ ...study, order: "fixed" }, study.arms);
   const arms = plan.map(({ arm }) => arm);
   const revision = revisionOf(study);
@@ -119,7 +120,7 @@ export async function generateSynthetic(store: Store, options: SyntheticOptions)
     work: arms.map(workMs),
     trips: arms.flatMap((arm) => stacks.map((stack) => roundTrips(arm, stack))),
   };
-  const start = Date.parse(firstDay) / 1000;
+  const start = Date.parse(FIRST_DAY) / 1000;
   await store.insert("revisions", [
     { study: study.name, revision, loaded: start, settings: JSON.stringify(study) },
   ]);

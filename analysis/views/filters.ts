@@ -6,8 +6,16 @@ import { gather } from "../gather.ts";
 import { conditionsOf, readSettings } from "../queries/conditions.ts";
 import { remembered } from "../queries/remembered.ts";
 import { type Scope, scopeOf, shardsOf, sourcesIn } from "../scope.ts";
-import { type Dimension, dimensionNames, inclusions, offeredSql, type Question } from "../selection.ts";
+import {
+  type Dimension,
+  dimensionNames,
+  inclusions,
+  offeredSql,
+  orderedDimensions,
+  type Question,
+} from "../selection.ts";
 import type { ArmStyle, View } from "../view.ts";
+import { naturally } from "../wording.ts";
 import { framed } from "./frame.ts";
 
 export interface FilterRow {
@@ -17,9 +25,6 @@ export interface FilterRow {
   /** Left-out impressions count too. */
   impressions: number;
 }
-
-const collator = new Intl.Collator("en", { numeric: true });
-const ORDERED: Dimension[] = ["day", "rtt_band", "browser_version"];
 
 /** Only the study narrows the values, so that choosing one value never hides the others. */
 function valuesOf(scope: Scope): Promise<FilterRow[]> {
@@ -45,8 +50,8 @@ function valuesOf(scope: Scope): Promise<FilterRow[]> {
     return rows.sort(
       (x, y) =>
         dimensionNames.indexOf(x.dimension) - dimensionNames.indexOf(y.dimension) ||
-        (ORDERED.includes(x.dimension) ? 0 : y.impressions - x.impressions) ||
-        collator.compare(x.value, y.value),
+        (orderedDimensions.includes(x.dimension) ? 0 : y.impressions - x.impressions) ||
+        naturally(x.value, y.value),
     );
   });
 }
