@@ -3,6 +3,7 @@ import { QuestionError } from "../../../analysis/selection.ts";
 import { type SurveyQuestion, surveyReport } from "../../../analysis/survey/report.ts";
 import type { SurveyReport } from "../../../analysis/survey/table.ts";
 import { listScans } from "../../../store/survey.ts";
+import { readWhole } from "../../../study/numbers.ts";
 import type { PageRoutes } from "./routes.ts";
 
 type Query = Record<string, string | string[] | undefined>;
@@ -11,14 +12,14 @@ function readSurveyQuestion(query: Query): SurveyQuestion {
   const text = (name: string) => [query[name] ?? []].flat().join(",") || undefined;
   const flag = (name: string) => /^(yes|true|1)$/i.test(text(name) ?? "");
   const top = text("top");
-  if (top && !/^[1-9]\d{0,8}$/.test(top))
+  if (top && !(readWhole(top) >= 1 && readWhole(top) < 2 ** 32))
     throw new QuestionError(`"${top}" is not a rank. Give a whole number from 1.`);
   return {
     scan: text("scan"),
     against: text("against"),
     shared: flag("shared"),
     trusted: flag("trusted"),
-    top: top ? Number(top) : undefined,
+    top: top ? readWhole(top) : undefined,
     tables: text("tables")?.split(","),
   };
 }
