@@ -41,7 +41,7 @@ const patienceFor = ({ concurrency, requests }: Job) =>
 
 /**
  * Keeps the event loop from sleeping. On loopback it is the sender that wakes a reader, so a server would pay
- * 15 to 35 µs a connection for an idle generator, and next to nothing for a busy one.
+ * tens of µs a connection for an idle generator, and next to nothing for a busy one.
  * Gives a function that stops it, and tells how many ms had no event.
  */
 function poll(): () => number {
