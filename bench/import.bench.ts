@@ -63,7 +63,8 @@ export const run: Benchmark = async ({ quick }) => {
     const cases: Case[] = [];
     for (const kind of files) {
       const file = join(folder, kind.name);
-      writeFileSync(file, await store.bytes(rowsOf(rows, kind), kind.format));
+      // Flushed, so that neither side waits for the disk to take it.
+      writeFileSync(file, await store.bytes(rowsOf(rows, kind), kind.format), { flush: true });
       const ours = await seconds(async () => {
         const args = [binary, "--data", `${file}-data`, "import", file, "--format", "json"];
         const { stdout } = await promisify(execFile)(process.execPath, args, { env: {} });
