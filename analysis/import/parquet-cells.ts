@@ -10,6 +10,7 @@ import {
 } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { type CellBatch, type CellSource, UnreadableFile } from "./cells.ts";
+import { durationColumns } from "./durations.ts";
 
 const BATCH_ROWS = 1000;
 /** A column is decoded about this far ahead, in whole pages. */
@@ -25,6 +26,7 @@ export async function parquetCells(path: string): Promise<CellSource> {
   const whole = await asyncBufferFromFile(path);
   const metadata = await parquetMetadataAsync(whole).catch(damaged);
   const header = parquetSchema(metadata).children.map(({ element }) => element.name);
+  const durations = await Promise.resolve(metadata.key_value_metadata).then(durationColumns).catch(damaged);
   return {
     header,
     unit: "row",
@@ -36,7 +38,9 @@ export async function parquetCells(path: string): Promise<CellSource> {
       for (const group of metadata.row_groups) {
         const end = start + Number(group.num_rows);
         const options = { file: cachedAsyncBuffer(whole), metadata, compressors };
-        const readers = names.map((name) => columnReader({ ...options, columns: [name] }, end));
+        const readers = names.map((name) =>
+          columnReader({ ...options, columns: [name] }, end, durations.get(name)),
+        );
         while (start < end) {
           const lines = Array.from(
             { length: Math.min(BATCH_ROWS, end - start) },
@@ -62,7 +66,7 @@ function refuseHuge({ num_rows, columns }: RowGroup, names: string[]): void {
 }
 
 /** Reads consecutive ranges of one column of the row group that ends at `groupEnd`. */
-function columnReader(options: ParquetReadOptions, groupEnd: number) {
+function columnReader(options: ParquetReadOptions, groupEnd: number, ticksInMs?: number) {
   const pages: { rowStart: number; rowEnd: number; columnData: ArrayLike<unknown> }[] = [];
   return async (from: number, to: number): Promise<unknown[]> => {
     const cells: unknown[] = [];
@@ -76,7 +80,7 @@ function columnReader(options: ParquetReadOptions, groupEnd: number) {
       const { rowStart, rowEnd, columnData } = pages[0] ?? damaged(new Error("a column ends early"));
       for (; row < to && row < rowEnd; row++) cells.push(columnData[row - rowStart] ?? "");
     }
-    return cells;
+    return ticksInMs ? cells.map((ticks) => (ticks === "" ? "" : Number(ticks) / ticksInMs)) : cells;
   };
 }
 

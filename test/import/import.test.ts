@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, beforeEach, test } from "node:test";
+import { duration, TimeUnit, tableFromArrays, tableToIPC } from "@uwdata/flechette";
+import { parquetWriteBuffer } from "hyparquet-writer";
 import { importFile } from "../../analysis/import/import-file.ts";
 import { classifyUserAgent } from "../../server/user-agent.ts";
 import { openStore } from "../../store/open.ts";
@@ -269,6 +271,22 @@ test("Parquet gives what CSV gives, and no user agent or id reaches the data fol
   }
   writeFileSync(join(files, "cut"), readFileSync(join(files, "Parquet")).subarray(0, 5000));
   await assert.rejects(load(join(files, "cut")), /damaged or cut short/);
+});
+
+test("a Parquet column of durations is read in its own unit", async () => {
+  const text = { impression: "1", time: "2026-03-04T10:15:00Z", suite: "a", browser: "Chrome", os: "Linux" };
+  const types = { tcp_ms: duration(TimeUnit.NANOSECOND), tls_ms: duration(TimeUnit.MICROSECOND) };
+  const schema = tableToIPC(tableFromArrays({ tcp_ms: [], tls_ms: [] }, { types }), { format: "stream" });
+  const file = join(files, "durations.parquet");
+  const columnData = Object.entries({ ...text, tcp_ms: 20_000_000n, tls_ms: 41_500n }).map(
+    ([name, value]) => ({ name, data: [value] }),
+  );
+  const kvMetadata = [{ key: "ARROW:schema", value: Buffer.from(schema).toString("base64") }];
+  writeFileSync(file, Buffer.from(parquetWriteBuffer({ columnData, kvMetadata })));
+  await load(file, { dataset: "durations" });
+  const sql =
+    "SELECT toFloat64(tls) AS tls, toFloat64(connect) AS connect FROM probes WHERE study = 'durations'";
+  assert.deepEqual(await store.query(sql), [{ tls: 41.5, connect: 61.5 }]);
 });
 
 test("imports into a cluster", async (t) => {
