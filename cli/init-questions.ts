@@ -4,14 +4,13 @@ import ipaddr from "ipaddr.js";
 import { z } from "zod";
 import { type Hosts, isLocalName, probeDomainFault } from "../infra/deployment.ts";
 import type { Answers } from "../infra/study-file.ts";
-import { hostname, name, oneOf, text } from "../study/fields.ts";
+import { hostname, isNone, name, oneOf, text } from "../study/fields.ts";
 import { loadStudy } from "../study/load.ts";
-import { presetNames, retentionDays } from "../study/schema.ts";
+import { noSignalBasis, presetNames, retentionDays } from "../study/schema.ts";
 import type { Interview, Question } from "./interview.ts";
 
 export type Flags = Record<string, string | undefined> & { privateCa?: boolean; force?: boolean };
 
-const isNone = (answer: string) => /^(none|no|n|false|off|-|n\/a)?\.?$/i.test(answer.trim());
 const words = (answer: string) =>
   isNone(answer) ? [] : [...new Set(answer.split(/[\s,;]+/).filter(Boolean))];
 const listOf = <T>(item: z.ZodType<T, string>) => z.string().transform(words).pipe(z.array(item));
@@ -27,13 +26,6 @@ const domain = z
 const addresses = listOf(
   z.union([z.ipv4(), z.ipv6()], { error: "must be IP addresses, such as 192.0.2.10,2001:db8::10." }),
 );
-const basis = z
-  .string()
-  .refine((typed) => !/^(y|yes|true|on)$/i.test(typed.trim()), {
-    error: 'must state the basis in words, since the notice shows it to viewers; or "none".',
-  })
-  .transform((typed): string | undefined => (isNone(typed) ? undefined : typed))
-  .pipe(text(500).optional() as z.ZodType<string | undefined, string | undefined>);
 
 /** The flags that shape the study file, and so cannot apply to one that exists. */
 export const studyFlags = [
@@ -87,7 +79,7 @@ export async function askStudy(interview: Interview, flags: Flags): Promise<Answ
       prompt: "Delete rows after how many days",
       usual: "180",
     }),
-    basis: await ask("basis", basis, {
+    basis: await ask("basis", noSignalBasis, {
       prompt:
         'Some slots give no consent signal. State your basis for measuring there, or "none" to measure no one',
       usual: "none",

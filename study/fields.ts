@@ -48,6 +48,19 @@ export const text = (maxLength: number) =>
     .min(1, "cannot be empty.")
     .max(maxLength, `can have at most ${maxLength} characters.`);
 
+export const isNone = (answer: string) =>
+  /^(none|no|n|false|off|disabled?|0|-|n\/?a)?\.?$/i.test(answer.trim());
+
+/** Words for viewers to read. "No" must not count as such words, and "yes" tells them nothing. */
+export const statement = (maxLength: number, subject: string) =>
+  z
+    .string({ error: "must be text." })
+    .refine((typed) => !/^(y|yes|true|on|enabled?|1)\.?$/i.test(typed.trim()), {
+      error: `must state ${subject} in words, since the notice shows it to viewers; or "none".`,
+    })
+    .transform((typed): string | undefined => (isNone(typed) ? undefined : typed))
+    .pipe(text(maxLength).optional());
+
 /** A name that is safe in URLs, file names and command lines. */
 export const name = text(64)
   .transform((value) => value.toLowerCase())

@@ -1,11 +1,24 @@
 import { z } from "zod";
 import { ciphers, dhSizes, engines, groups, keyTypes, versions } from "./algorithms.ts";
 import { collectorSettings } from "./collector-settings.ts";
-import { amount, flag, hostname, list, name, oneOf, section, text, webAddress, whole } from "./fields.ts";
+import {
+  amount,
+  flag,
+  hostname,
+  list,
+  name,
+  oneOf,
+  section,
+  statement,
+  text,
+  webAddress,
+  whole,
+} from "./fields.ts";
 
 export const MAX_ARMS = 24;
 export const presetNames = ["default", "paper-2014", "post-quantum"] as const;
 export const retentionDays = whole(1, 36_500, { d: 1, day: 1, days: 1 });
+export const noSignalBasis = statement(500, "the basis");
 
 const opensslNames = Object.fromEntries([...ciphers].map(([iana, { openssl }]) => [openssl, iana]));
 const versionNames = Object.fromEntries(
@@ -55,14 +68,14 @@ export const studySchema = section({
   consent: section({
     purposes: list(whole(1, 24), 1, 24).default([1, 10]),
     vendor: whole(1, 65_535).optional(),
-    no_signal_basis: text(500).optional(),
+    no_signal_basis: noSignalBasis.optional(),
   }).prefault({}),
   operator: section({
     name: text(200),
     contact: text(200),
     about: text(2000).optional(),
     url: webAddress.optional(),
-    ethics_approval: text(500).optional(),
+    ethics_approval: statement(500, "the approval").optional(),
   }).optional(),
   collector: collectorSettings.prefault({}),
   endpoints: section({

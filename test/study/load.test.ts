@@ -91,6 +91,16 @@ test("text that looks like a number stays as it was typed", () => {
   assert.deepEqual([campaigns, operator.contact], [["2027.10", "007"], "+441234"]);
 });
 
+test("a basis of no, or of none, is no basis for measuring", () => {
+  const basis = (typed) => parse(`consent:\n  no_signal_basis: ${typed}`).consent.no_signal_basis;
+  for (const typed of ["false", "No", "none", "off", "N/A", '""'])
+    assert.equal(basis(typed), undefined, typed);
+  assert.throws(() => basis("true"), /s.yaml:2: "no_signal_basis" must state the basis in words/);
+  assert.equal(basis("No law here asks for consent"), "No law here asks for consent");
+  const { operator } = parse("operator: { name: A, contact: B, ethics_approval: false }");
+  assert.equal(operator.ethics_approval, undefined);
+});
+
 test("a file full of faults names only the first twenty", () => {
   const text = Array.from({ length: 20_000 }, (_, index) => `k${index}: 1\n`).join("");
   assert.throws(
