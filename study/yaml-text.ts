@@ -1,5 +1,5 @@
 /** From the text of a study file to plain settings, and from a setting back to its line. */
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 
 const MAX_DEPTH = 8;
 const USUAL_CURE =
@@ -49,19 +49,14 @@ export function readSettings(text: string, fileName: string) {
     return at(offset, found ? message : ifMissing);
   }
 
-  /** Folds the spelling of setting names, drops settings left empty, and takes off a word processor's quotes. */
+  /** Drops settings left empty, and takes off a word processor's quotes. */
   function tidy(value: unknown, path: PropertyKey[]): unknown {
     if (path.length > MAX_DEPTH) throw new Error(faultAt(path, `Settings nest at most ${MAX_DEPTH} deep.`));
     if (typeof value === "string") return value.replace(/^[“‘]([^“”]*)[”’]$/, "$1");
     if (Array.isArray(value)) return value.map((item, index) => tidy(item, [...path, index]));
     if (typeof value !== "object" || value === null) return value;
     const entries = Object.entries(value).filter(([, item]) => item !== null);
-    return Object.fromEntries(
-      entries.map(([key, item]) => {
-        const name = path.length === 1 && path[0] === "certificates" ? key : settingName(key);
-        return [name, tidy(item, [...path, name])];
-      }),
-    );
+    return Object.fromEntries(entries.map(([key, item]) => [key, tidy(item, [...path, key])]));
   }
 
   const [syntax] = document.errors;
@@ -71,8 +66,10 @@ export function readSettings(text: string, fileName: string) {
   if (!isMap(document.contents)) {
     throw new Error(at(0, 'A study is a set of "name: value" lines, such as "preset: default".'));
   }
+  // Names are folded before any "<<" merges, or a merged setting could win over another spelling of it.
   visit(document, {
-    Map(_, { items, flow }) {
+    Map(_, { items, flow }, [, , owner, ...deeper]) {
+      const holdsCertificates = isPair(owner) && String(owner.key) === "certificates" && deeper.length === 0;
       const names = new Set<string>();
       for (const { key, value } of items) {
         const [name, offset] = [settingName(key), (isNode(key) && key.range?.[0]) || 0];
@@ -82,6 +79,7 @@ export function readSettings(text: string, fileName: string) {
         }
         if (names.has(name)) throw new Error(at(offset, `"${name}" is set twice. Remove one.`));
         names.add(name);
+        if (isScalar(key) && typeof key.value === "string" && !holdsCertificates) key.value = name;
       }
     },
   });

@@ -101,6 +101,16 @@ test("a basis of no, or of none, is no basis for measuring", () => {
   assert.equal(operator.ethics_approval, undefined);
 });
 
+test("an arm's own setting wins over a merged one, however each is spelt", () => {
+  const { arms } = parse(`name: x
+arms:
+  - &first { id: a, suite: tls13-x25519, padding-kb: 3, certificate: my-chain }
+  - { id: b, padding_kb: 9, <<: *first }
+Certificates:
+  my-chain: { Chain: a.pem, Key: b.pem }`);
+  assert.deepEqual([arms[0].paddingBytes, arms[1].paddingBytes], [3000, 9000]);
+});
+
 test("a file full of faults names only the first twenty", () => {
   const text = Array.from({ length: 20_000 }, (_, index) => `k${index}: 1\n`).join("");
   assert.throws(
