@@ -36,5 +36,8 @@ test("commas, units and doubtful text", () => {
   for (const text of ["1,500", "", "-1", "0x10", "5 kb", "1 constructor", "1,2,3"]) {
     assert.equal(readAmount(text, ms), Number.NaN, text);
   }
-  assert.equal(readWhole("1.5"), Number.NaN);
+  assert.deepEqual(
+    ["1.5", "2.500 ms", "2.500 s", "2,500 s", "1e+04"].map((text) => readWhole(text, ms)),
+    [Number.NaN, 2500, 2500, Number.NaN, 10_000],
+  );
 });
