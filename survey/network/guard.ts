@@ -13,10 +13,10 @@ export function isPrivate(address: string): boolean {
   return parsed.range() !== "unicast" || (parsed.kind() === "ipv6" && !parsed.match(GLOBAL_UNICAST));
 }
 
-/** With IPv4 mapped into IPv6. */
+/** IPv4, however it is written, lies above all of IPv6, or a range such as ::/8 would cover it. */
 function numberOf(address: string): bigint {
-  const bytes = Buffer.from(ipaddr.parse(address).toByteArray());
-  return BigInt(`0x${bytes.length === 4 ? "ffff" : ""}${bytes.toString("hex")}`);
+  const bytes = Buffer.from(ipaddr.process(address).toByteArray());
+  return BigInt(`0x${bytes.toString("hex")}`) | (bytes.length === 4 ? 1n << 128n : 0n);
 }
 
 const networkOf = (address: bigint, hostBits: number) => (address >> BigInt(hostBits)).toString(32);

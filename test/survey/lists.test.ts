@@ -114,6 +114,15 @@ test("a blocklist covers ranges, and every name under a domain", async () => {
     await assert.rejects(list.read(fileWith(entry)), /, line 1: .* is not an address/);
 });
 
+test("an IPv6 range covers IPv4 addresses only where it spells them", async () => {
+  const list = new Blocklist();
+  await list.read(fileWith("::/8\n::ffff:198.51.100.0/120\n203.0.113.0/24"));
+  assert.deepEqual(
+    ["::1", "192.0.2.1", "198.51.100.7", "::ffff:203.0.113.9"].map((each) => list.hasAddress(each)),
+    [true, false, true, true],
+  );
+});
+
 test("a range covers what it does in Node's own BlockList", async () => {
   const families = { ipv4: [32, (n) => `10.${n}.${n}.${n}`], ipv6: [128, (n) => `2001:${n}::${n}:${n}`] };
   for (const [family, [bits, address]] of Object.entries(families)) {
