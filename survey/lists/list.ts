@@ -14,6 +14,9 @@ interface Columns {
   host: number;
   rank: number;
   port: number;
+  width: number;
+  /** The hosts' heading is one like "name", which may mean something else. */
+  isGuess: boolean;
   /** None, if there is only one column. */
   separator: string | undefined;
 }
@@ -29,11 +32,13 @@ function columnsOf(text: string): Columns | undefined {
   const cells = cellsOf(text.replace(/^\s*#/, ""), separator);
   const headings = cells.map((cell) => cell.toLowerCase().replace(/[_-]/g, " "));
   const find = (pattern: RegExp) => headings.findIndex((heading) => pattern.test(heading));
-  const host = find(HOST_HEADING) < 0 ? find(SPARE_HOST_HEADING) : find(HOST_HEADING);
+  const isGuess = find(HOST_HEADING) < 0;
+  const host = find(isGuess ? SPARE_HOST_HEADING : HOST_HEADING);
   const [rank, port] = [find(RANK_HEADING), find(/^port$/)];
   // A header may be written as a comment, but a comment such as "# hosts" is none.
   const isComment = COMMENT.test(text) && cells[0] !== "" && rank < 0 && port < 0;
-  return host < 0 || isComment || cells.some(looksLikeHost) ? undefined : { host, rank, port, separator };
+  if (host < 0 || isComment || cells.some(looksLikeHost)) return undefined;
+  return { host, rank, port, width: cells.length, isGuess, separator };
 }
 
 function underHeader(cells: string[], columns: Columns, line: number): Target {
@@ -96,9 +101,15 @@ export async function* readList(path: string, label = path): AsyncGenerator<Targ
       const next = columnsOf(text);
       if (next) columns = next;
       if (next || COMMENT.test(text)) return undefined;
-      const isOutOfLine = host === undefined ? cellsOf(text).some(looksLikeHost) : host.includes("\n");
-      if (isOutOfLine) throw new BadLine(line, "its cells do not match the header's. Correct it");
+      const isRagged = host === undefined || cells.length > header.width;
+      if (host?.includes("\n") || (isRagged && header.separator && cellsOf(text).some(looksLikeHost)))
+        throw new BadLine(line, "its cells do not match the header's. Correct it");
+      if (header.isGuess && header.separator && host && cells.some(looksLikeHost))
+        throw new BadLine(line, 'its columns are unclear. Name the one to scan "host" in the header');
     }
+    // A heading by itself, such as "Domains", may be a title over ranks or bullets.
+    if (!header.separator && (cells.length > 1 || /\s/.test(host ?? "")))
+      return withoutHeader(text, line, true);
     return host ? underHeader(cells, header, line) : undefined;
   }
 

@@ -41,6 +41,7 @@ test("a ranked list reads the same however it was saved", async () => {
     "\ufeff1;A.test\r\n\r\n1.000;b.test",
     "Top sites, from lists.test\n\n1\ta.test\n1000\tb.test\n,\n",
     '"Rank","Domain","Score"\n"1","a.test","9.5"\n"1,000","b.test","3"\n',
+    "Domains\n1,a.test\n1000. b.test\n",
     "1e0,a.test\n1e+03,b.test\n",
     "origin,rank\nhttps://a.test,1\nhttp://b.test,1000\n",
     "GlobalRank,TldRank,Domain,TLD,IDN_Domain\n1,7,a.test,test,a.test\n1000,8,b.test,test,b.test\n",
@@ -57,6 +58,7 @@ test("a ranked list reads the same however it was saved", async () => {
   const download = await zip({ "top-1m.csv": forms[0], "__MACOSX/._top-1m.csv": "\0" });
   assert.deepEqual(await read(download, ".zip"), expected);
   assert.deepEqual(await read("Sites:\n- a.test\n* b.test."), ["null a.test 443", "null b.test 443"]);
+  assert.deepEqual(await read("Hosts\n- a.test\nintranet"), ["null a.test 443", "null intranet 443"]);
   assert.deepEqual(await read("#N/A,a.test\n1 200,b.test\n"), ["null a.test 443", "1200 b.test 443"]);
   assert.deepEqual(await read("Host,Port\na.test,8443\nb.test,\n"), ["null a.test 8443", "null b.test 443"]);
   assert.deepEqual(await read("https://a.test/x?y=1,2\n??\n"), ["null a.test 443", "null ?? 443"]);
@@ -65,6 +67,9 @@ test("a ranked list reads the same however it was saved", async () => {
 test("a list that is unclear, packed or endless is refused", async () => {
   await assert.rejects(read("a.test\nb.test,8443\n"), /line 2: its columns are unclear/);
   await assert.rejects(read("a.test,b.test\n"), /line 1: its columns are unclear/);
+  await assert.rejects(read("host\na.test,8443\n"), /line 2: its columns are unclear/);
+  await assert.rejects(read("Name,Address\nAcme,a.test\n"), /line 2: its columns are unclear/);
+  await assert.rejects(read("rank,host\n1,000,a.test\n"), /line 2: its cells do not match/);
   await assert.rejects(read("host,port\na.test,https\n"), /line 2: its port/);
   await assert.rejects(read(gzipSync("a.test\n")), /[Uu]npack/);
   await assert.rejects(read("a.test b.test\nc.test\n"), /line 1: its columns are unclear/);
