@@ -33,7 +33,7 @@ export const exclusions = [
 ] as const;
 export type Exclusion = (typeof exclusions)[number];
 
-/** An endpoint's view of a failed attempt. A failed probe with no such report never arrived. */
+/** An endpoint's view of a failed attempt. A failed probe with no such report counts as "never arrived". */
 export const failures = ["no_shared_parameters", "client_alert", "stalled"] as const;
 export type Failure = (typeof failures)[number];
 
