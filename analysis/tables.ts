@@ -48,9 +48,11 @@ function csvCell(value: unknown): string {
   return /[",;\r\n\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
+export const csvLine = (cells: readonly unknown[]): string => `${cells.map(csvCell).join(",")}\n`;
+
 /** A missing value is an empty cell. */
 export function toCsv(rows: readonly object[], fields = fieldsOf(rows)): string {
   if (fields.length === 0) return "";
   const lines = [fields, ...rows.map((row) => fields.map((field) => cellOf(row, field)))];
-  return lines.map((cells) => `${cells.map(csvCell).join(",")}\n`).join("");
+  return lines.map(csvLine).join("");
 }

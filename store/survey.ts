@@ -1,5 +1,5 @@
 /** Keeps surveys and their hosts. */
-import type { HostRow, Target } from "../study/survey-rows.ts";
+import type { HostOutline, HostRow, Target } from "../study/survey-rows.ts";
 import type { Store } from "./store.ts";
 
 export interface Scan {
@@ -13,6 +13,7 @@ export interface Scan {
 const settings = {
   date_time_input_format: "best_effort",
   date_time_output_format: "iso",
+  output_format_json_escape_forward_slashes: 0,
   input_format_skip_unknown_fields: 0,
   input_format_json_ignore_unknown_keys_in_named_tuple: 0,
 };
@@ -48,9 +49,22 @@ export async function countHosts(store: Store, scan: string): Promise<number> {
 export const scannedTargets = (store: Store, scan: string): AsyncIterable<Omit<Target, "rank">[]> =>
   store.rows("SELECT host, port FROM survey_hosts WHERE scan = {scan:String}", { scan });
 
+const HOSTS = "SELECT * EXCEPT scan FROM survey_hosts FINAL WHERE scan = {scan:String}";
+
 export const storedHosts = (store: Store, scan: string): AsyncIterable<HostRow[]> =>
+  store.rows(HOSTS, { scan }, { settings });
+
+/** The same rows as JSON, one a line, without parsing them. */
+export const storedHostsAsJson = (store: Store, scan: string): AsyncIterable<Buffer> =>
+  store.stream(HOSTS, "JSONEachRow", { scan }, { settings });
+
+/** A whole row is some 6 kB of JSON, nearly all of it the details of suites and certificates. */
+export const storedOutlines = (store: Store, scan: string): AsyncIterable<HostOutline[]> =>
   store.rows(
-    "SELECT * EXCEPT scan FROM survey_hosts FINAL WHERE scan = {scan:String}",
+    `SELECT * EXCEPT (scan, suites, groups, chains, orders, preferred),
+       arrayStringConcat(arrayMap((protocol, id) -> concat(protocol, ':', id), suites.protocol, suites.id), ' ') AS suite_ids,
+       groups.name AS group_names, chains.trusted AS trusted, chains.certificates.subject[1][1] AS subject
+     FROM survey_hosts FINAL WHERE scan = {scan:String}`,
     { scan },
     { settings },
   );

@@ -124,6 +124,17 @@ export interface HostRow extends Target, Findings {
   connections: number;
 }
 
+/** A host without the details of its suites, groups and chains, for a line of CSV. */
+export interface HostOutline extends Omit<HostRow, "suites" | "groups" | "chains" | "orders" | "preferred"> {
+  /** Such as "TLSv1.2:0xC02F TLSv1.3:0x1301". */
+  suite_ids: string;
+  group_names: string[];
+  /** One for each chain. */
+  trusted: Finding[];
+  /** Of the first chain's leaf, or else empty. */
+  subject: string;
+}
+
 export const noChoice: Choice = {
   protocol: null,
   suite: null,

@@ -1,5 +1,5 @@
 /** Hosts as `survey scan` prints them, one at a time. */
-import { printable, toCsv, toTable } from "../../analysis/tables.ts";
+import { printable, toTable } from "../../analysis/tables.ts";
 import { plural } from "../../analysis/wording.ts";
 import {
   type Choice,
@@ -10,6 +10,7 @@ import {
 } from "../../study/survey-rows.ts";
 import { keyOf } from "../../survey/lists/target.ts";
 import type { RowFormat } from "../print.ts";
+import { csvWriter, outlineOf } from "./host-csv.ts";
 
 const words = (text: string) => text.replaceAll("_", " ");
 const joined = (parts: unknown[], separator = ", ") => parts.filter(Boolean).join(separator);
@@ -89,48 +90,9 @@ function asText(row: HostRow): string {
   return `${heading}\n${lines.join("")}\n${suites}${row.all_found ? "" : "  There may be more.\n"}\n`;
 }
 
-const flat = (row: HostRow) => ({
-  host: row.host,
-  port: row.port,
-  rank: row.rank,
-  status: row.status,
-  detail: row.detail,
-  name: row.name,
-  address: row.address,
-  ...row.protocols,
-  suites: joined(
-    row.suites.map(({ protocol, id }) => `${protocol}:${id}`),
-    " ",
-  ),
-  all_found: row.all_found,
-  order: row.order,
-  forward_secrecy: row.forward_secrecy.supported,
-  forward_secrecy_preferred: row.forward_secrecy.preferred,
-  dh_bits: joined(row.dh_bits, " "),
-  weak_dh: row.weak_dh,
-  groups: joined([...new Set(row.groups.map(({ name }) => name))], " "),
-  hybrid: row.hybrid,
-  ...Object.fromEntries(Object.entries(row.key_reuse).map(([name, value]) => [`${name}_key_reuse`, value])),
-  trusted: joined(
-    row.chains.map(({ trusted }) => trusted),
-    " ",
-  ),
-  subject: row.chains[0]?.certificates[0]?.subject,
-  ocsp_stapling: row.ocsp_stapling,
-  ticket_hint_seconds: row.ticket_hint_seconds,
-  ...Object.fromEntries(
-    Object.entries(row.intolerance).map(([name, value]) => [`${name}_intolerant`, value]),
-  ),
-  browser_connects: row.browser.connects,
-  browser_suite: row.browser.suite,
-});
-
 export function hostPrinter(format: RowFormat): (row: HostRow) => string {
   if (format === "json") return (row) => `${JSON.stringify(row)}\n`;
   if (format === "table") return asText;
-  let rows = 0;
-  return (row) => {
-    const csv = toCsv([flat(row)]);
-    return rows++ === 0 ? csv : csv.slice(csv.indexOf("\n") + 1);
-  };
+  const write = csvWriter();
+  return (row) => write([outlineOf(row)]);
 }

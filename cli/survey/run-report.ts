@@ -14,10 +14,11 @@ import {
 import { toCsv, toTable } from "../../analysis/tables.ts";
 import { count } from "../../analysis/wording.ts";
 import type { Store } from "../../store/store.ts";
-import { countHosts, listScans, storedHosts } from "../../store/survey.ts";
+import { countHosts, listScans, storedHosts, storedHostsAsJson, storedOutlines } from "../../store/survey.ts";
 import { isRowFormat, outputFormat, writeFigure } from "../figure-output.ts";
 import { withStore } from "../options.ts";
 import { formatRows, type RowFormat, writeResult } from "../print.ts";
+import { csvWriter } from "./host-csv.ts";
 import { hostPrinter } from "./host-text.ts";
 
 function asText({ caption, tables }: SurveyReport): string {
@@ -48,10 +49,15 @@ function render(report: SurveyReport, format: RowFormat): string {
   return toCsv(flat);
 }
 
-async function* hostLines(store: Store, name: string | undefined, format: RowFormat) {
-  const print = hostPrinter(format);
-  for await (const rows of storedHosts(store, scanNamed(await listScans(store), name).scan))
-    yield rows.map(print).join("");
+async function* hostLines(store: Store, scan: string, format: RowFormat) {
+  if (format === "json") yield* storedHostsAsJson(store, scan);
+  else if (format === "csv") {
+    const write = csvWriter();
+    for await (const hosts of storedOutlines(store, scan)) yield write(hosts);
+  } else {
+    const print = hostPrinter(format);
+    for await (const rows of storedHosts(store, scan)) yield rows.map(print).join("");
+  }
 }
 
 export function runReport(command: Command): Promise<void> {
@@ -61,7 +67,10 @@ export function runReport(command: Command): Promise<void> {
     throw new Error("Only tables have figures. Choose --format table, json or csv.");
   return withStore(command, async (store) => {
     if (hosts && isRowFormat(format))
-      return pipeline(hostLines(store, question.scan, format), out ? createWriteStream(out) : process.stdout);
+      return pipeline(
+        hostLines(store, scanNamed(await listScans(store), question.scan).scan, format),
+        out ? createWriteStream(out) : process.stdout,
+      );
     if (scans && isRowFormat(format)) {
       const rows = (await listScans(store)).map(async ({ scan, started, finished }) => ({
         scan,

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { surveyReport } from "../../analysis/survey/report.ts";
+import { hostPrinter } from "../../cli/survey/host-text.ts";
 import { openStore } from "../../store/open.ts";
 import { cli } from "../cli.ts";
 import { scratchFolder } from "../scratch.ts";
@@ -132,6 +133,12 @@ test("a question with no answer says what there is", async () => {
   await assert.rejects(surveyReport(store, { scan: "winter" }), /no scan "winter".*autumn, spring/);
   await assert.rejects(surveyReport(store, { tables: ["VII"] }), /no table "VII".*dh-sizes/);
   await assert.rejects(surveyReport(store, { scan: "spring", against: "previous" }), /No scan came before/);
+});
+
+test("stored hosts make the same CSV as they did during the scan", async () => {
+  const { stdout } = await report("--hosts", "--scan", "spring", "--format", "csv");
+  const lines = (text) => text.split("\n").sort();
+  assert.deepEqual(lines(stdout), lines(scans.spring.map(hostPrinter("csv")).join("")));
 });
 
 test("the command prints tables, rows and figures, and a certificate's text stays text", async () => {
