@@ -18,6 +18,7 @@ import { countHosts, listScans, storedHosts, storedHostsAsJson, storedOutlines }
 import { isRowFormat, outputFormat, writeFigure } from "../figure-output.ts";
 import { withStore } from "../options.ts";
 import { formatRows, type RowFormat, writeResult } from "../print.ts";
+import { writeFile } from "../write-files.ts";
 import { csvWriter } from "./host-csv.ts";
 import { hostPrinter } from "./host-text.ts";
 
@@ -66,11 +67,12 @@ export function runReport(command: Command): Promise<void> {
   if (!isRowFormat(format) && (scans || hosts))
     throw new Error("Only tables have figures. Choose --format table, json or csv.");
   return withStore(command, async (store) => {
-    if (hosts && isRowFormat(format))
-      return pipeline(
-        hostLines(store, scanNamed(await listScans(store), question.scan).scan, format),
-        out ? createWriteStream(out) : process.stdout,
-      );
+    if (hosts && isRowFormat(format)) {
+      const { scan } = scanNamed(await listScans(store), question.scan);
+      // This makes its folders, or says why it cannot.
+      if (out) writeFile(out, "");
+      return pipeline(hostLines(store, scan, format), out ? createWriteStream(out) : process.stdout);
+    }
     if (scans && isRowFormat(format)) {
       const rows = (await listScans(store)).map(async ({ scan, started, finished }) => ({
         scan,

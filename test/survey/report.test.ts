@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import { surveyReport } from "../../analysis/survey/report.ts";
 import { hostPrinter } from "../../cli/survey/host-text.ts";
@@ -136,9 +138,10 @@ test("a question with no answer says what there is", async () => {
 });
 
 test("stored hosts make the same CSV as they did during the scan", async () => {
-  const { stdout } = await report("--hosts", "--scan", "spring", "--format", "csv");
+  const file = join(folder, "new folder", "hosts.csv");
+  await report("--hosts", "--scan", "spring", "--out", file);
   const lines = (text) => text.split("\n").sort();
-  assert.deepEqual(lines(stdout), lines(scans.spring.map(hostPrinter("csv")).join("")));
+  assert.deepEqual(lines(readFileSync(file, "utf8")), lines(scans.spring.map(hostPrinter("csv")).join("")));
 });
 
 test("the command prints tables, rows and figures, and a certificate's text stays text", async () => {
