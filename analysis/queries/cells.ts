@@ -67,5 +67,6 @@ function rolledUp(
   const rollups = new Rollups(new Scanner(scope, own, measure, [...open, ...by]));
   const isRange = broad && days.length < scope.days.length && open === FINE && built.length === 0;
   const wanted = filterOn(selection, open);
-  return isRange || by.includes("day") ? rollups.byDay(days, wanted) : rollups.overall(days, wanted);
+  const daily = by.includes("day");
+  return isRange || daily ? rollups.byDay(days, wanted, daily) : rollups.overall(days, wanted);
 }

@@ -19,6 +19,8 @@ export const MIN_ROLLED_ROWS = 20_000;
 const MAX_ENTRIES = 5_000_000;
 /** ClickHouse limits the length of a parameter. */
 const SPANS_A_QUERY = 1000;
+/** A long range repeats each group once a day, which must not count against the limit on groups. */
+const MAX_UNSUMMED = 50_000;
 const BATCH = { rows: 750_000, days: 32 };
 
 export type Span = [Day, ...Day[]];
@@ -69,13 +71,15 @@ export class Rollups {
     return cells.filter(({ key }) => wanted(key));
   }
 
-  /** The wanted cells of `days`, each with its `day`. */
-  async byDay(days: Day[], wanted: (key: Key) => boolean): Promise<Cell[]> {
+  /** The wanted cells of `days`, from a roll-up of each. Each has its `day`, if those are to be kept `apart`. */
+  async byDay(days: Day[], wanted: (key: Key) => boolean, apart: boolean): Promise<Cell[]> {
     const spans = days.map((day): Span => [day]);
     const stored = await this.#load(spans);
-    const all: Cell[] = [];
+    let all: Cell[] = [];
     const add = ([{ day }]: Span, cells: Cell[]) => {
-      for (const { key, histogram } of cells) if (wanted(key)) all.push({ key: { ...key, day }, histogram });
+      for (const { key, histogram } of cells)
+        if (wanted(key)) all.push({ key: apart ? { ...key, day } : key, histogram });
+      if (!apart && all.length > MAX_UNSUMMED) all = summed(all);
       refuseTooMany(all.length / (this.#scanner.measure.second ? 2 : 1));
     };
     const missing = spans.filter((span) => {

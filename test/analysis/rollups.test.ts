@@ -11,7 +11,7 @@ import { Store } from "../../store/store.ts";
 import { loadStudy } from "../../study/load.ts";
 import { startClickHouse } from "../clickhouse.ts";
 import { scratchFolder } from "../scratch.ts";
-import { fields, impression, probe } from "./made-rows.ts";
+import { fields, impression, probe, times } from "./made-rows.ts";
 
 const world = { study: loadStudy("default"), impressions: 1.6 * MIN_ROLLED_ROWS, days: 3 };
 const store = await openStore(scratchFolder());
@@ -208,4 +208,20 @@ test("a retention period removes the roll-ups of its days", async () => {
   await deleteExpired(store, new Map([["default", Date.parse("2026-09-02") / 1000]]));
   assert.deepEqual(await store.query(early), [{ n: 0 }]);
   await assertExact({ source: "field" });
+});
+
+test("the days of a long range do not count as groups", async () => {
+  const start = Date.parse("2025-01-01") / 1000;
+  const viewer = (day, index) =>
+    impression(
+      "long",
+      times(10, (arm) => probe(`arm${arm}`, 1 + day + arm)),
+      { source: "lab", hour: start + day * 86_400, browser: `B${index}` },
+    );
+  await insertImpressions(store, times(36, (day) => times(600, (index) => viewer(day, index % 300))).flat());
+  const view = await views.percentiles(store, { source: "lab", from: "2025-01-02", by: [] });
+  assert.deepEqual(
+    fields(view, "n", "p50"),
+    times(10, (arm) => [35 * 600, 19 + arm]),
+  );
 });
