@@ -180,11 +180,18 @@ async function storedNames(run: Work["run"], replace: boolean) {
 }
 
 async function deleteDataset(store: Store, dataset: string): Promise<void> {
+  const settings = { mutations_sync: 2 };
   for (const { node, table } of await store.storage("impressions")) {
     await node.command(
       "ALTER TABLE {table:Identifier} DELETE WHERE source = 'imported' AND study = {dataset:String}",
       { table, dataset },
-      { settings: { mutations_sync: 2 } },
+      { settings },
     );
   }
+  // Its roll-ups would never be believed again, but would keep its labels and timings for a week.
+  await store.command(
+    "ALTER TABLE rollups DELETE WHERE has(studies, {dataset:String})",
+    { dataset },
+    { settings },
+  );
 }

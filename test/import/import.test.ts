@@ -5,6 +5,8 @@ import { after, beforeEach, test } from "node:test";
 import { duration, TimeUnit, tableFromArrays, tableToIPC } from "@uwdata/flechette";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { importFile } from "../../analysis/import/import-file.ts";
+import { MIN_ROLLED_ROWS } from "../../analysis/queries/rollups.ts";
+import { percentiles } from "../../analysis/views/percentiles.ts";
 import { classifyUserAgent } from "../../server/user-agent.ts";
 import { openStore } from "../../store/open.ts";
 import { cli } from "../cli.ts";
@@ -302,4 +304,14 @@ test("imports into a cluster", async (t) => {
   await load(file("c"), { dataset: "x", replace: true }, cluster);
   for (const _ of [1, 2]) await load(file("d"), {}, cluster);
   assert.deepEqual((await stored(cluster)).flatMap(({ suites }) => suites).join(""), "cd".repeat(40));
+});
+
+test("a data set that is replaced leaves nothing of itself in the roll-ups", async () => {
+  const rows = Array.from({ length: MIN_ROLLED_ROWS }, (_, id) => row(id, "withdrawn", 1 + (id % 50)));
+  await load(write(rows), { dataset: "trial" });
+  await percentiles(store, {});
+  const held = () => store.query("SELECT span FROM rollups WHERE position(cells, 'withdrawn')");
+  assert.equal((await held()).length, 1);
+  await load(write([row(1, "a", 1)]), { dataset: "trial", replace: true });
+  assert.deepEqual(await held(), []);
 });
