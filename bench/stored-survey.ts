@@ -1,4 +1,5 @@
 /** A large survey, made inside ClickHouse from a few hundred kinds of host. */
+import { settle } from "../store/settle.ts";
 import type { Store } from "../store/store.ts";
 import { insertHosts, saveScan } from "../store/survey.ts";
 import { tlsSuites } from "../study/iana.ts";
@@ -42,4 +43,5 @@ export async function fillSurvey(store: Store, hosts: number, scan = "generated"
     { settings: { max_block_size: 8192, min_insert_block_size_rows: 50_000, optimize_on_insert: 0 } },
   );
   await saveScan(store, { scan, started: new Date().toISOString(), finished: true, list: "" });
+  await settle(store);
 }

@@ -7,6 +7,7 @@ import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { z } from "zod";
 import { knownMigrations, productTables, refuseNewer } from "./migrate.ts";
+import { settle } from "./settle.ts";
 import type { Store } from "./store.ts";
 
 const MANIFEST = "manifest.json";
@@ -142,6 +143,7 @@ async function copyIn(store: Store, folder: string, onTable: OnTable): Promise<v
     await store.insertBytes(copy.table, "Native", data, { settings: restoring });
     onTable(copy);
   }
+  await settle(store);
 }
 
 async function readManifest(folder: string) {

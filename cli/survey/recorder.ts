@@ -1,3 +1,4 @@
+import { settle } from "../../store/settle.ts";
 import type { Store } from "../../store/store.ts";
 import {
   countHosts,
@@ -71,6 +72,7 @@ export class Recorder {
     clearInterval(this.#timer);
     await this.#flush();
     await saveScan(this.#store, { ...this.scan, finished });
+    if (finished && this.scan.list) await settle(this.#store);
   }
 
   #flush(): Promise<void> {
