@@ -12,14 +12,7 @@ export function register(program: Command): void {
     const { startAnalystServer } = await import("../../server/analyst/app.ts");
     const signal = stopSignal();
     await withStore(command, async (store) => {
-      const server = await startAnalystServer({ store, dataFolder: dataFolder(command), host, port }).catch(
-        (error: NodeJS.ErrnoException) => {
-          if (!error.syscall?.match(/^(listen|getaddrinfo)$/)) throw error;
-          throw new Error(
-            `Cannot listen on ${host}, port ${port} (${error.code}). Give another --host or --port.`,
-          );
-        },
-      );
+      const server = await startAnalystServer({ store, dataFolder: dataFolder(command), host, port });
       console.log(`Dashboard: ${server.loginUrl}`);
       console.error("The link holds the credential. Press Ctrl-C to stop.");
       await untilStopped(signal);

@@ -1,8 +1,8 @@
 /** The analysts' server: the dashboard and the JSON API. It logs no request, so no address. */
-import type { AddressInfo } from "node:net";
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyPluginAsync } from "fastify";
 import { QuestionError } from "../../analysis/selection.ts";
 import type { Store } from "../../store/store.ts";
+import { listenHttp } from "../http-listener.ts";
 import { apiRoutes } from "./api.ts";
 import { analystToken, requireCredential } from "./credential.ts";
 import { dashboardRoutes } from "./dashboard.ts";
@@ -33,7 +33,7 @@ const HEADERS = {
 };
 
 function buildApp({ store, dataFolder, routes = [] }: AnalystOptions, token: string): FastifyInstance {
-  const app = Fastify({ logger: false, forceCloseConnections: true });
+  const app = Fastify({ logger: false });
   app.addHook("onRequest", async (_request, reply) => void reply.headers(HEADERS));
   requireCredential(app, token);
   app.setErrorHandler((error: FastifyError, _request, reply) =>
@@ -53,8 +53,16 @@ export async function startAnalystServer(options: AnalystOptions): Promise<Analy
   const { dataFolder, host, port } = options;
   const token = analystToken(dataFolder);
   const app = buildApp(options, token);
-  await app.listen({ host, port });
-  const name = host === "0.0.0.0" || host === "::" ? "localhost" : host.includes(":") ? `[${host}]` : host;
-  const url = `http://${name}:${(app.server.address() as AddressInfo).port}`;
-  return { url, loginUrl: `${url}/login#${encodeURIComponent(token)}`, close: () => app.close() };
+  await app.ready();
+  const listening = await listenHttp(app.server, host, port);
+  const url = host === "0.0.0.0" || host === "::" ? `http://localhost:${listening.port}` : listening.url;
+  return {
+    url,
+    loginUrl: `${url}/login#${encodeURIComponent(token)}`,
+    async close() {
+      // Nothing is lost with a query, so none is waited for.
+      app.server.closeAllConnections();
+      await listening.close();
+    },
+  };
 }

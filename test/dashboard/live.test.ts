@@ -86,7 +86,7 @@ test("the command prints a link that opens on its selection, and serves nothing 
 
   const second = await cli(["dashboard", "--data", dataFolder, "--port", link.port]);
   assert.equal(second.code, 1);
-  assert.match(second.stderr, /EADDRINUSE.*--port/);
+  assert.match(second.stderr, /another program is using it.*choose another port/);
 
   await settled(page);
   child.kill();
