@@ -1,11 +1,10 @@
 /** What a figure or a LaTeX table must say of its data, since a paper shows it apart from the package. */
-import { dimensionNames, dimensions } from "../selection.ts";
 import { printable } from "../tables.ts";
-import { LAB_SAFARI } from "../views/frame.ts";
+import { filtersInWords, LAB_SAFARI } from "../views/frame.ts";
 import type { Contents } from "./contents.ts";
 
 export function captionParts({ selection, interim, results }: Contents): string[] {
-  const { source, from, to } = selection;
+  const { source } = selection;
   const browsers = [
     ...(selection.browser ?? []),
     ...results.flatMap(({ percentiles }) => percentiles.rows.map(({ group }) => group)),
@@ -13,10 +12,7 @@ export function captionParts({ selection, interim, results }: Contents): string[
   return [
     `Source: ${source}`,
     interim && "Interim results",
-    ...dimensionNames.map(
-      (name) => selection[name] && `${dimensions[name].label}: ${selection[name].join(", ")}`,
-    ),
-    (from || to) && `Days: ${from ?? "first"} to ${to ?? "last"}`,
+    ...filtersInWords(selection),
     source === "lab" && browsers.some((name) => /safari|webkit/i.test(name)) && LAB_SAFARI,
   ].flatMap((part) => (part ? printable(part) : []));
 }

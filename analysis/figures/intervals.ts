@@ -82,12 +82,21 @@ const verdictOf = (row: DifferenceRow) => (row.ci_low === null ? "too few pairs"
 function scaleFor(values: (number | null)[], style: Style) {
   const sizes = values.flatMap((value) => (value === null ? [] : Math.abs(value)));
   if (!sizes.some((size) => size > 30) || !sizes.some((size) => size < 5)) return { unit: "Difference (ms)" };
-  const ticks = [...(style.print ? [] : [1]), 10, 100, 1000, 10_000];
+  const ticks = [1, 10, 100, 1000, 10_000];
   return {
     unit: "Difference (ms, symlog)",
     scale: { type: "symlog", nice: false, padding: 6 },
     axis: {
-      values: [...ticks.map((tick) => -tick).reverse(), 0, ...ticks],
+      values: [
+        ...ticks
+          .slice(style.print ? 1 : 0)
+          .map((tick) => -tick)
+          .reverse(),
+        0,
+        ...ticks,
+      ],
+      // Vega would thin the values out to the usual count.
+      tickCount: 2 * ticks.length + 1,
       format: ",d",
       labelOverlap: "greedy",
     },

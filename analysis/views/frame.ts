@@ -6,7 +6,7 @@ import { filterOn, readCells } from "../queries/cells.ts";
 import { completePairsOf, impressionsByExclusion } from "../queries/measures.ts";
 import { mergedCells } from "../queries/scan.ts";
 import { type Scope, selectedDays } from "../scope.ts";
-import { dimensionNames, dimensions, type Metric, offeredSql } from "../selection.ts";
+import { dimensionNames, dimensions, type Metric, offeredSql, type Selection } from "../selection.ts";
 import { countOf, sizeOf } from "../statistics/histogram.ts";
 import { printable } from "../tables.ts";
 import type { ArmStyle, View, ViewName } from "../view.ts";
@@ -60,20 +60,26 @@ async function holdsLabSafari(scope: Scope): Promise<boolean> {
   );
 }
 
+export function filtersInWords(selection: Selection): string[] {
+  const { from, to, include, pool } = selection;
+  return [
+    ...dimensionNames.map(
+      (name) => selection[name]?.length && `${dimensions[name].label}: ${selection[name].join(", ")}`,
+    ),
+    (from || to) && `Days: ${from ?? "first"} to ${to ?? "last"}`,
+    include?.length && `Including: ${include.join(", ")}`,
+    pool?.length && `Pooled over: ${pool.join(", ")}`,
+  ].flatMap((part) => part || []);
+}
+
 async function captionOf(scope: Scope, studies: Study[], interim: boolean): Promise<string> {
   const { question, source } = scope;
-  const { from, to, include, pool } = question;
   const names = new Set(studies.map(({ name }) => name));
   const parts = [
     `Source: ${source ?? "none"}`,
     interim && "Interim results",
     !question.study?.length && names.size === 1 && `Study: ${[...names]}`,
-    ...dimensionNames.map(
-      (name) => question[name]?.length && `${dimensions[name].label}: ${question[name].join(", ")}`,
-    ),
-    (from || to) && `Days: ${from ?? "first"} to ${to ?? "last"}`,
-    include?.length && `Including: ${include.join(", ")}`,
-    pool?.length && `Pooled over: ${pool.join(", ")}`,
+    ...filtersInWords(question),
     (await holdsLabSafari(scope)) && LAB_SAFARI,
   ];
   return printable(parts.filter(Boolean).join(" · "));

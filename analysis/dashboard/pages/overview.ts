@@ -6,10 +6,10 @@ import type { QualityRow } from "../../views/quality.ts";
 import { plural } from "../../wording.ts";
 import { linkTo, params } from "../address.ts";
 import { card } from "../card.ts";
-import { groupControl, metricControl } from "../choices.ts";
+import { choices, groupControl, metricControl, pair } from "../choices.ts";
 import { controls } from "../controls.ts";
 import type { Page } from "../page.ts";
-import { badge, loaded, warningList } from "../states.ts";
+import { badge, loaded, skeleton, warningList } from "../states.ts";
 import { sentence, verdictBadge } from "../verdicts.ts";
 import { interimBadge, viewCard, viewUrl, warningsOf, whyEmpty, withView } from "../view-card.ts";
 import { statuses } from "./quality.ts";
@@ -70,8 +70,10 @@ export const overviewPage: Page = {
   filtered: true,
   draw() {
     const plots = viewUrl("percentiles", params("by"));
+    // Roll-ups hold this one difference, while all of `compare` would read every row.
+    const { a, b } = pair();
     return html`<div class="columns summary">
-        ${withView("compare", params("a", "b", "margin"), answer, plots)}
+        ${choices() ? withView("differences", { a, suite: b, ...params("margin") }, answer, plots) : skeleton}
         ${withView("quality", params("a", "margin"), trust, plots)}
       </div>
       ${controls(metricControl(), groupControl("browser,os"))} ${loaded(plots, boxPlots)}`;
