@@ -1,8 +1,8 @@
-/** Rows as text for a terminal, and as CSV. */
+/** Rows as text for a terminal, and as JSON. */
 import type { Value } from "./view.ts";
 
-const fieldsOf = (rows: readonly object[]) => [...new Set(rows.flatMap(Object.keys))];
-const cellOf = (row: object, field: string): unknown => (row as Record<string, Value>)[field] ?? null;
+export const fieldsOf = (rows: readonly object[]) => [...new Set(rows.flatMap(Object.keys))];
+export const cellOf = (row: object, field: string): unknown => (row as Record<string, Value>)[field] ?? null;
 const textOf = (value: unknown) => (typeof value === "object" ? JSON.stringify(value) : String(value));
 
 /** Text from a file or a viewer must not drive the terminal. */
@@ -39,20 +39,4 @@ export function toTable(rows: readonly object[], fields = fieldsOf(rows), width?
   });
   const line = (index: number) => columns.map((column) => column[index]).join(GAP);
   return Array.from({ length: rows.length + 2 }, (_, index) => `${line(index).trimEnd()}\n`).join("");
-}
-
-function csvCell(value: unknown): string {
-  if (value === null) return "";
-  // A spreadsheet runs text that starts like a formula.
-  const text = typeof value === "string" ? value.replace(/^(?=[=+\-@\t\r])/, "'") : textOf(value);
-  return /[",;\r\n\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-}
-
-export const csvLine = (cells: readonly unknown[]): string => `${cells.map(csvCell).join(",")}\n`;
-
-/** A missing value is an empty cell. */
-export function toCsv(rows: readonly object[], fields = fieldsOf(rows)): string {
-  if (fields.length === 0) return "";
-  const lines = [fields, ...rows.map((row) => fields.map((field) => cellOf(row, field)))];
-  return lines.map(csvLine).join("");
 }

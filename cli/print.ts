@@ -1,4 +1,5 @@
-import { toCsv, toJson, toTable } from "../analysis/tables.ts";
+import { toCsv } from "../analysis/csv.ts";
+import { toJson, toTable } from "../analysis/tables.ts";
 import { writeFile } from "./write-files.ts";
 
 export type RowFormat = "table" | "json" | "csv";

@@ -3,8 +3,9 @@ import { randomBytes } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Source } from "../../study/rows.ts";
+import { csvLines } from "../csv.ts";
 import { type Group, metrics } from "../selection.ts";
-import { toCsv } from "../tables.ts";
+import { cellOf } from "../tables.ts";
 import { rowFields } from "./dictionary.ts";
 import { query, settings, type Workspace } from "./freeze.ts";
 import type { ProbeKind } from "./measures.ts";
@@ -51,7 +52,7 @@ export async function blurred(
 }
 
 const csvCells = (row: object, fields: readonly string[]) =>
-  toCsv([row], [...fields]).slice(fields.join().length + 1, -1);
+  csvLines([fields.map((field) => cellOf(row, field))]).slice(0, -1);
 
 /** Every row carries the same `day`, since `import` needs a time and the real ones are withheld. */
 export async function writeRows(

@@ -1,5 +1,5 @@
 /** Hosts as lines of CSV. */
-import { csvLine } from "../../analysis/tables.ts";
+import { csvLines } from "../../analysis/csv.ts";
 import { type HostOutline, type HostRow, nothingKnown } from "../../study/survey-rows.ts";
 
 type Column = [heading: string, cellOf: (host: HostOutline) => unknown];
@@ -41,7 +41,7 @@ export const outlineOf = (row: HostRow): HostOutline => ({
 
 /** The header comes with the first hosts. */
 export function csvWriter(): (hosts: HostOutline[]) => string {
-  const header = [csvLine(columns.map(([heading]) => heading))];
+  const header = [csvLines([columns.map(([heading]) => heading)])];
   return (hosts) =>
-    (header.pop() ?? "") + hosts.map((host) => csvLine(columns.map(([, cellOf]) => cellOf(host)))).join("");
+    (header.pop() ?? "") + csvLines(hosts.map((host) => columns.map(([, cellOf]) => cellOf(host))));
 }

@@ -1,6 +1,7 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
+import { toCsv } from "../../analysis/csv.ts";
 import { surveyFigure } from "../../analysis/survey/figures.ts";
 import { scanNamed, surveyReport } from "../../analysis/survey/report.ts";
 import {
@@ -11,7 +12,7 @@ import {
   type SurveyReport,
   type SurveyRow,
 } from "../../analysis/survey/table.ts";
-import { toCsv, toTable } from "../../analysis/tables.ts";
+import { toTable } from "../../analysis/tables.ts";
 import { count } from "../../analysis/wording.ts";
 import type { Store } from "../../store/store.ts";
 import { countHosts, listScans, storedHosts, storedHostsAsJson, storedOutlines } from "../../store/survey.ts";

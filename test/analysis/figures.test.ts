@@ -81,7 +81,7 @@ test("labels stay text in every format", async () => {
     );
     assert(!html.includes("<script") && html.includes("&lt;script&gt;"), name);
     assert(!html.includes("\u001b") && !table.includes("\u001b"), name);
-    assert.match(csv, /(^|,)'=1\+1,/m);
+    assert.match(csv, /(^|,)"'=1\+1",/m);
   }
 });
 

@@ -132,7 +132,7 @@ for (const [kind, shards] of Object.entries({ embedded: 0, cluster: 2 })) {
         });
       const [json, csv] = await Promise.all([run("json"), run("csv")]);
       assert.deepEqual(JSON.parse(json.stdout), [{ id: "18446744073709551615", study: "=1+1", x: 1.5 }]);
-      assert.equal(csv.stdout, "id,study,x\n18446744073709551615,'=1+1,1.5\n");
+      assert.equal(csv.stdout, `id,study,x\n18446744073709551615,"'=1+1",1.5\n`);
     });
   });
 }
