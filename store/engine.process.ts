@@ -109,8 +109,8 @@ async function insert(request: IncomingMessage, response: ServerResponse): Promi
 }
 
 let users = 0;
-function release() {
-  if (--users === 0) shutDown();
+async function release() {
+  if (--users === 0) await shutDown();
 }
 
 async function shutDown() {
@@ -156,7 +156,8 @@ server.on("upgrade", async (request, socket) => {
   const lock = locks.get(name) ?? pLimit(name === "/lease" ? Number.POSITIVE_INFINITY : 1);
   locks.set(name, lock);
   await lock(hold);
-  release();
+  // The last client waits for its socket to close, and so outlasts this process.
+  await release();
   socket.destroy();
 });
 
