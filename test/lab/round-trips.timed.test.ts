@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { after, test } from "node:test";
 import { slotKinds } from "../../lab/publisher-page.ts";
 import { waitFor } from "../wait-for.ts";
@@ -6,6 +7,11 @@ import { fastest, labFor, probeOf, repeat } from "./fixture.ts";
 
 const RTT = 50;
 const browsers = { chromium: "Chrome", firefox: "Firefox", webkit: "Safari" };
+
+// WebKitGTK offers what the system's GnuTLS policy allows.
+const gnutlsOffersDhe = execFileSync("gnutls-cli", ["--list", "--priority", "NORMAL"]).includes(
+  "TLS_DHE_RSA",
+);
 
 // Round trips in the handshake for Chromium, Firefox and WebKitGTK. Null is a refusal.
 const table = {
@@ -15,7 +21,7 @@ const table = {
   "ecdhe-ecdsa": [null, null, 2],
   "ecdhe-rsa-gcm": [1, 2, 2],
   "ecdhe-ecdsa-gcm": [1, 2, 2],
-  "dhe-rsa": [null, null, null],
+  "dhe-rsa": [null, null, gnutlsOffersDhe ? 2 : null],
   "dhe-dsa": [null, null, null],
   "tls13-x25519": [1, 1, 1],
   "tls13-p256": [2, 1, 1],
@@ -78,7 +84,7 @@ test("the endpoints' reports of refusals reach the probes that they belong to", 
   const sql = `
     SELECT DISTINCT toString(failure) AS failure, count() AS n
     FROM (SELECT id, toUInt8(assumeNotNull(position)) AS position FROM impressions FINAL
-          ARRAY JOIN probe.suite AS suite, probe.position AS position WHERE suite = 'dhe-rsa') AS refused
+          ARRAY JOIN probe.suite AS suite, probe.position AS position WHERE suite = 'dhe-dsa') AS refused
     JOIN (SELECT * FROM attempts FINAL) AS seen USING (id, position) GROUP BY failure`;
   const rows = await waitFor("nine reports", async () => {
     await lab.collector.flush();
@@ -94,7 +100,7 @@ method: fetch
 control: none
 cold_probes: false
 endpoints: { port_per_arm: true }
-arms: [rsa-rsa-gcm, dhe-rsa, ${custom["chain-14"]}, ${custom.caddy}]`;
+arms: [rsa-rsa-gcm, dhe-dsa, ${custom["chain-14"]}, ${custom.caddy}]`;
   const relayed = await labFor(t.after.bind(t), text, { rttMs: RTT, link: "relay" });
   for (const name of Object.keys(browsers)) {
     const browser = await relayed.openBrowser(name);
@@ -104,7 +110,7 @@ arms: [rsa-rsa-gcm, dhe-rsa, ${custom["chain-14"]}, ${custom.caddy}]`;
     assertRoundTrips(fastest(impressions, "chain-14"), 1, name);
     assertRoundTrips(fastest(impressions, "caddy"), 1, name);
     for (const impression of impressions) {
-      assert.deepEqual([impression.method, probeOf(impression, "dhe-rsa").outcome], ["fetch", "refused"]);
+      assert.deepEqual([impression.method, probeOf(impression, "dhe-dsa").outcome], ["fetch", "refused"]);
     }
   }
 });
