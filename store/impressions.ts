@@ -1,6 +1,5 @@
 import { type Impression, outcomes, sources } from "../study/rows.ts";
-import { defineTable, enumOf, insertRows, RowWriter } from "./row-binary.ts";
-import type { Store } from "./store.ts";
+import { defineTable, enumOf } from "./row-binary.ts";
 
 export const impressionsTable = defineTable<Impression>("impressions", {
   source: (out, row) => out.uint8(enumOf(sources, row.source)),
@@ -74,15 +73,3 @@ export const impressionsTable = defineTable<Impression>("impressions", {
       if (out.present(account.overloaded)) out.bool(account.overloaded);
   },
 });
-
-/** `table` may be another with the same columns, such as one that stages an import. */
-export async function insertImpressions(
-  store: Store,
-  impressions: readonly Impression[],
-  table = impressionsTable.name,
-): Promise<void> {
-  if (impressions.length === 0) return;
-  const out = new RowWriter();
-  for (const impression of impressions) impressionsTable.write(out, impression);
-  await insertRows(store, impressionsTable, out.bytes, { into: table });
-}

@@ -137,12 +137,12 @@ async function describe(store: Store, table: string, options?: QueryOptions): Pr
   return known[table];
 }
 
-/** Inserts rows that `table` wrote, into it or into another with its columns. */
+/** Inserts rows that `table` wrote. */
 export async function insertRows(
   store: Store,
   table: Table<never>,
   rows: Buffer | Readable,
-  options?: QueryOptions & { into?: string },
+  options?: QueryOptions,
 ): Promise<void> {
   const { name, columns } = table;
   const described = await describe(store, name, options);
@@ -151,7 +151,7 @@ export async function insertRows(
     described.map((column) => [column.name, column.type.replace(/LowCardinality\((.*?)\)/, "$1")]),
   );
   const structure = columns.map((column) => `${identifier(column)} ${plain.get(column)}`).join();
-  await store.insertBytes(options?.into ?? name, "RowBinary", rows, { ...options, columns, structure });
+  await store.insertBytes(name, "RowBinary", rows, { ...options, columns, structure });
 }
 
 /** A study's name is short enough for its length to take one byte. */

@@ -6,10 +6,10 @@ import { figureOf } from "../../analysis/figures/figure.ts";
 import { formatView, svgOf } from "../../analysis/formats.ts";
 import { generateSynthetic } from "../../analysis/synthetic/generate.ts";
 import { views } from "../../analysis/views.ts";
-import { insertImpressions } from "../../store/impressions.ts";
 import { openStore } from "../../store/open.ts";
 import { loadStudy } from "../../study/load.ts";
 import { suites } from "../../study/suites.ts";
+import { insertImpressions } from "../insert-impressions.ts";
 import { scratchFolder } from "../scratch.ts";
 import { impression, probe, times } from "./made-rows.ts";
 

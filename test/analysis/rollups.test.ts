@@ -4,12 +4,12 @@ import { after, test } from "node:test";
 import { MIN_ROLLED_ROWS } from "../../analysis/queries/rollups.ts";
 import { generateSynthetic } from "../../analysis/synthetic/generate.ts";
 import { views } from "../../analysis/views.ts";
-import { insertImpressions } from "../../store/impressions.ts";
 import { openStore } from "../../store/open.ts";
 import { deleteExpired } from "../../store/retention.ts";
 import { Store } from "../../store/store.ts";
 import { loadStudy } from "../../study/load.ts";
 import { startClickHouse } from "../clickhouse.ts";
+import { insertImpressions } from "../insert-impressions.ts";
 import { scratchFolder } from "../scratch.ts";
 import { fields, impression, probe, times } from "./made-rows.ts";
 

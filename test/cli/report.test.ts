@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { insertImpressions } from "../../store/impressions.ts";
 import { openStore } from "../../store/open.ts";
 import { impression, probe, times } from "../analysis/made-rows.ts";
 import { cli } from "../cli.ts";
+import { insertImpressions } from "../insert-impressions.ts";
 import { scratchFolder } from "../scratch.ts";
 
 const folder = scratchFolder();

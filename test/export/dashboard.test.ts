@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { verify } from "../../analysis/export/verify.ts";
-import { insertImpressions } from "../../store/impressions.ts";
 import { settled, startDashboard } from "../dashboard/fixture.ts";
+import { insertImpressions } from "../insert-impressions.ts";
 import { rare, viewers } from "./fixture.ts";
 
 test("the dashboard drafts from the current filters, shows the report, and approves", async () => {

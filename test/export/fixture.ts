@@ -3,9 +3,9 @@ import { join, relative } from "node:path";
 import Papa from "papaparse";
 import { approve } from "../../analysis/export/approve.ts";
 import { draft } from "../../analysis/export/draft.ts";
-import { insertImpressions } from "../../store/impressions.ts";
 import { openStore } from "../../store/open.ts";
 import { unknownAccount } from "../../study/account.ts";
+import { insertImpressions } from "../insert-impressions.ts";
 import { scratchFolder } from "../scratch.ts";
 
 export const FIRST_DAY = Date.UTC(2026, 2, 1) / 1000;

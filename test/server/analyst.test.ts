@@ -5,9 +5,9 @@ import { after, test } from "node:test";
 import { viewNames } from "../../analysis/view.ts";
 import { startAnalystServer } from "../../server/analyst/app.ts";
 import { CREDENTIAL_FILE } from "../../server/analyst/credential.ts";
-import { insertImpressions } from "../../store/impressions.ts";
 import { openStore } from "../../store/open.ts";
 import { impression, probe, times } from "../analysis/made-rows.ts";
+import { insertImpressions } from "../insert-impressions.ts";
 import { scratchFolder } from "../scratch.ts";
 import { waitFor } from "../wait-for.ts";
 

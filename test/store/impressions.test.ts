@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { insertImpressions } from "../../store/impressions.ts";
 import { openStore } from "../../store/open.ts";
 import { judgeImpression } from "../../study/judge.ts";
 import { loadStudy } from "../../study/load.ts";
 import { planProbes } from "../../study/plan.ts";
+import { insertImpressions } from "../insert-impressions.ts";
 import { scratchFolder } from "../scratch.ts";
 
 test("the beacon with the most results stands, after a restart and for a second client", async () => {

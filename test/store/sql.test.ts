@@ -4,12 +4,12 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { inspect } from "node:util";
-import { insertImpressions } from "../../store/impressions.ts";
 import { openStore } from "../../store/open.ts";
 import { readOnlyQuery } from "../../store/read-only.ts";
 import { impression, probe } from "../analysis/made-rows.ts";
 import { cli } from "../cli.ts";
 import { password, startClickHouse } from "../clickhouse.ts";
+import { insertImpressions } from "../insert-impressions.ts";
 import { scratchFolder } from "../scratch.ts";
 
 for (const [kind, shards] of Object.entries({ embedded: 0, cluster: 2 })) {

@@ -4,12 +4,12 @@ import { Readable } from "node:stream";
 import { after, before, describe, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
-import { insertImpressions } from "../../store/impressions.ts";
 import { openStore } from "../../store/open.ts";
 import { judgeImpression } from "../../study/judge.ts";
 import { loadStudy } from "../../study/load.ts";
 import { planProbes } from "../../study/plan.ts";
 import { startClickHouse } from "../clickhouse.ts";
+import { insertImpressions } from "../insert-impressions.ts";
 import { scratchFolder } from "../scratch.ts";
 import { waitFor } from "../wait-for.ts";
 
