@@ -1,6 +1,6 @@
 /** The hello of Chromium 156, as captured from it, without the extension that lists its trust anchors. */
 
-import { EMPTY, uint16, vector } from "../study/wire/bytes.ts";
+import { EMPTY, uint16, vector } from "../study/tls/bytes.ts";
 import {
   Extension,
   GREASE,
@@ -10,8 +10,8 @@ import {
   TLS13,
   X25519,
   X25519MLKEM768,
-} from "../study/wire/code-points.ts";
-import { keyShares, list, OCSP_REQUEST, protocolList, serverName } from "../study/wire/extensions.ts";
+} from "../study/tls/code-points.ts";
+import { keyShares, list, OCSP_REQUEST, protocolList, serverName } from "../study/tls/extensions.ts";
 import { type Hello, random } from "./wire/hello.ts";
 import { ordinaryShares } from "./wire/key-shares.ts";
 

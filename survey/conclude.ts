@@ -16,7 +16,7 @@ import {
   nothingKnown,
   type Protocol,
 } from "../study/survey-rows.ts";
-import { protocolNames, SSL2, SSL3, TLS12, TLS13 } from "../study/wire/code-points.ts";
+import { protocolNames, SSL2, SSL3, TLS12, TLS13 } from "../study/tls/code-points.ts";
 import { browserGroups, browserSuites } from "./browser-hello.ts";
 import { curveStrength, type Key, modulusStrength } from "./certificates/algorithms.ts";
 import { readCertificate } from "./certificates/certificate.ts";

@@ -2,7 +2,7 @@
 
 import { type GroupKind, namedGroups, type SuiteTraits, ssl2Suites, tlsSuites } from "../study/iana.ts";
 import type { Findings } from "../study/survey-rows.ts";
-import { EMPTY, uint16, vector } from "../study/wire/bytes.ts";
+import { EMPTY, uint16, vector } from "../study/tls/bytes.ts";
 import {
   Extension,
   P256,
@@ -15,8 +15,8 @@ import {
   TLS13,
   X448,
   X25519,
-} from "../study/wire/code-points.ts";
-import { type Extensions, keyShares, list, OCSP_REQUEST, serverName } from "../study/wire/extensions.ts";
+} from "../study/tls/code-points.ts";
+import { type Extensions, keyShares, list, OCSP_REQUEST, serverName } from "../study/tls/extensions.ts";
 import type { Hello } from "./wire/hello.ts";
 import { openShare } from "./wire/key-shares.ts";
 

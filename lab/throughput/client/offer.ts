@@ -3,8 +3,8 @@ import { isIP } from "node:net";
 import type { Group, KeyType } from "../../../study/algorithms.ts";
 import type { Arm } from "../../../study/arm.ts";
 import { suiteId } from "../../../study/iana.ts";
-import { bitLength, type Cursor, EMPTY, uint16, vector } from "../../../study/wire/bytes.ts";
-import { Extension, groupCodes, TLS12, TLS13 } from "../../../study/wire/code-points.ts";
+import { bitLength, type Cursor, EMPTY, uint16, vector } from "../../../study/tls/bytes.ts";
+import { Extension, groupCodes, TLS12, TLS13 } from "../../../study/tls/code-points.ts";
 import {
   type Extensions,
   encodeExtensions,
@@ -13,9 +13,9 @@ import {
   OCSP_REQUEST,
   protocolList,
   serverName,
-} from "../../../study/wire/extensions.ts";
-import { type BulkCipher, bulkCipherOf } from "../../../study/wire/records.ts";
-import { readServerHello, type ServerHello } from "../../../study/wire/server-messages.ts";
+} from "../../../study/tls/extensions.ts";
+import { type BulkCipher, bulkCipherOf } from "../../../study/tls/records.ts";
+import { readServerHello, type ServerHello } from "../../../study/tls/server-messages.ts";
 import { describeKey } from "../../../tls-endpoints/pki/keys.ts";
 import { finiteFieldShare, groupShares, type KeyShare, withoutLeadingZeros } from "./key-shares.ts";
 
