@@ -124,8 +124,8 @@ for (const name of ["chromium", "firefox", "webkit"]) {
 test("a probe during which the tab was hidden, or the device slept, is marked", async () => {
   const browser = await slow.openBrowser("firefox");
   for (const disturb of [
-    // A new tab in front hides this one.
-    `const tab = open("about:blank"); setTimeout(() => tab.close(), 300)`,
+    // A new tab in front hides this one, but only once Firefox has drawn it.
+    `const tab = open("about:blank"); document.onvisibilitychange = () => tab.close()`,
     // On waking, the wall clock has moved on and the monotonic clock has not.
     "const now = Date.now; Date.now = () => now() + 60000",
   ]) {
