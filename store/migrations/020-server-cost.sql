@@ -1,4 +1,4 @@
--- The load test: one row for each turn of an arm and workload. study/load-rows.ts explains the columns.
+-- The load test: one row for each turn of an arm and workload. server-cost/rows.ts explains the columns.
 CREATE TABLE IF NOT EXISTS load_slices (
   run String,
   machine LowCardinality(String),

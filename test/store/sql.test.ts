@@ -42,6 +42,44 @@ for (const [kind, shards] of Object.entries({ embedded: 0, cluster: 2 })) {
         await node.command(`TRUNCATE ${table}`);
     });
 
+    test("the manual's queries keep sources, studies and conditions apart", async () => {
+      const timed = (study, tls, more) => impression(study, [probe("a", tls)], more);
+      const replaced = timed("default", 900);
+      await insertImpressions(store, [replaced]);
+      await insertImpressions(store, [
+        { ...replaced, progress: 3, probes: [probe("a", 10), probe("a", 900, { cold: true })] },
+        ...[20, 31, 50, "refused"].map((tls) => timed("default", tls)),
+        impression("default", [probe("a", 900, { tls: null })]),
+        timed("default", 900, { bot: true }),
+        impression("default", [probe("a", 60, { definition: "d2" })]),
+        timed("default", 70, { site: "tokyo" }),
+        timed("default", 80, { initcwnd: 30 }),
+        timed("default", 90, { congestion: "bbr" }),
+        timed("default", 100, { method: "fetch" }),
+        timed("other", 900),
+        ...["lab", "synthetic", "imported"].map((source) => timed("default", 900, { source })),
+      ]);
+      const queries = readFileSync("docs/storage.md", "utf8").matchAll(/```sql\n(.*?)```/gs);
+      const answers = await Promise.all([...queries].map(async ([, query]) => (await ask(query)).rows));
+      assert.deepEqual(answers, [
+        [
+          ["field", "default", 12],
+          ["field", "other", 1],
+          ["lab", "default", 1],
+          ["synthetic", "default", 1],
+          ["imported", "default", 1],
+        ],
+        [
+          ["a", "d1", "fetch", "", null, "", 1, 100],
+          ["a", "d1", "iframe", "", 30, "", 1, 80],
+          ["a", "d1", "iframe", "", null, "", 4, 25.5],
+          ["a", "d1", "iframe", "", null, "bbr", 1, 90],
+          ["a", "d1", "iframe", "tokyo", null, "", 1, 70],
+          ["a", "d2", "iframe", "", null, "", 1, 60],
+        ],
+      ]);
+    });
+
     test("reads tables in the ways that people write", async () => {
       for (const query of [
         "select count() from attempts;",
