@@ -8,7 +8,7 @@ import { armDomain } from "./arm-domain.ts";
 import type { Study } from "./study.ts";
 
 export interface ProbeName {
-  /** Up to 48 lower-case letters and digits. */
+  /** Up to 48 lower-case letters and digits, which keeps the label within DNS's 63 characters. */
   ticket: string;
   position: number;
   definition: string;
@@ -19,7 +19,7 @@ export function probeHostname(domain: string, { ticket, position, definition }: 
 }
 
 export function parseProbeHostname(domain: string, hostname: string): ProbeName | undefined {
-  const match = /^([a-z0-9]{1,48})-(\d{1,2})-([0-9a-f]{8})\.(.+)$/.exec(hostname.toLowerCase());
+  const match = /^([a-z0-9]{1,48})-(\d{1,3})-([0-9a-f]{8})\.(.+)$/.exec(hostname.toLowerCase());
   if (match?.[4] !== domain) return undefined;
   return { ticket: match[1] as string, position: Number(match[2]), definition: match[3] as string };
 }

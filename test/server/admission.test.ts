@@ -245,3 +245,20 @@ test("a study file that is caught half-written is not taken", async (t) => {
   await waitFor("the edit", () => taken.length > 0);
   assert.deepEqual(taken, [["two", true]]);
 });
+
+test("the largest study's plan, of over 100 probes, is addressed and stored whole", async (t) => {
+  // Each chain has a cold probe.
+  const ids = Array.from({ length: 60 }, (_, place) => `a${place}`);
+  const { plan, beacon, query } = await collectorFor(t, store, {
+    arms: ids.map((id) => ({ id, suite: "tls13-x25519", certificate: id })),
+    certificates: Object.fromEntries(ids.map((id) => [id, { chain: "chain.pem", key: "key.pem" }])),
+    viewer_budget_kb: 1e6,
+  });
+  const issued = await plan();
+  assert.equal(issued.u.length, 121);
+  for (const url of issued.u) assert(new URL(url).hostname.indexOf(".") <= 63);
+  assert.equal(await beacon(issued), 204);
+  assert.deepEqual(await query("SELECT outcome, count() AS n FROM probes WHERE THIS_STUDY GROUP BY ALL"), [
+    { outcome: "ok", n: issued.u.length },
+  ]);
+});
