@@ -12,7 +12,7 @@ options='${tcpOptions(study)}'
 
 change() {
   for family in -4 -6; do
-    ip "$family" -oneline route show default | tr -d '\\\\' | while read -r route; do
+    ip "$family" -oneline route show default type unicast | tr -d '\\\\' | while read -r route; do
       [ -n "$1" ] && case "$route " in *" $1 "*) continue ;; esac
       plain=$(echo "$route" | sed -E 's/ (initcwnd|congctl|expires|nhid) [^ ]+//g')
       ip "$family" route change default $1 \${plain#default}

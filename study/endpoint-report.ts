@@ -4,6 +4,8 @@ import type { Failure } from "./rows.ts";
 /** How often endpoints report, at the least. */
 export const REPORT_INTERVAL_MS = 500;
 export const MAX_ATTEMPTS_A_REPORT = 5000;
+/** Begins the problem of a host whose TCP settings depend on the route. */
+export const ROUTES_DIFFER = "The default routes differ in their initial window or congestion control";
 
 /** A failed attempt at a probe. It holds no address. */
 export interface FailedAttempt {
@@ -31,7 +33,7 @@ export interface EndpointReport {
    * That includes listeners which are kept for impressions in flight. A failure outside that time is ours.
    */
   answering?: Record<string, number>;
-  /** The server's initial window, in segments, and its congestion control, where they can be read. */
+  /** The server's initial window, in segments, and its congestion control, where they are known to hold for every probe. */
   tcp?: { initcwnd?: number; congestion?: string };
   /** What the operator must know, such as a reload that failed. */
   problems?: string[];

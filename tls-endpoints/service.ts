@@ -55,8 +55,8 @@ export async function serveEndpoints(options: ServiceOptions): Promise<void> {
     const reporter = closers.own(
       createReporter(options.collector ?? study.collector.url, secret, console.error),
     );
-    let tcp = await tcpSettings();
-    const readingTcp = setInterval(async () => (tcp = await tcpSettings()), READ_TCP_EVERY_MS);
+    let inForce = await tcpSettings();
+    const readingTcp = setInterval(async () => (inForce = await tcpSettings()), READ_TCP_EVERY_MS);
     closers.defer(() => clearInterval(readingTcp));
     const endpoints = await startEndpoints({
       study,
@@ -68,7 +68,13 @@ export async function serveEndpoints(options: ServiceOptions): Promise<void> {
       workers: options.workers,
       passTo: options.passTo,
       onReport: ({ problems = [], ...report }, address) =>
-        reporter.send({ ...report, site, address, tcp, problems: [...problems, ...reloader.problems] }),
+        reporter.send({
+          ...report,
+          site,
+          address,
+          tcp: inForce.tcp,
+          problems: [...problems, ...inForce.problems, ...reloader.problems],
+        }),
     });
     closers.own(endpoints);
     sayUnserved(endpoints.unserved, console.error);

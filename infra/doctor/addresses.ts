@@ -79,30 +79,20 @@ export async function checkAddresses(wanted: Lookup): Promise<{ findings: Findin
   return { findings, reachable: ours.filter((_, index) => !obstacles[index]) };
 }
 
-const privatePorts = {
-  [usualPorts.collector]: "the collector",
-  [usualPorts.admin]: "the dashboard and metrics",
-  [CLICKHOUSE_PORT]: "ClickHouse",
-  9000: "ClickHouse",
-};
-
 /** Tries the ports of the deployment's private parts on its own public address. */
-export async function checkPrivatePorts(address: string): Promise<Finding[]> {
+export async function checkPrivatePorts(address: string, ports = usualPorts): Promise<Finding[]> {
   if (ipaddr.parse(address).range() === "loopback") return [];
   const { ok, fail } = findingsOf("private ports");
-  const open = await Promise.all(
-    Object.entries(privatePorts).map(async ([port, part]) =>
-      (await obstacle(address, Number(port), FILTERED_MS))
-        ? []
-        : [
-            fail(
-              `Port ${port} of ${address} is open, and is the usual one of ${part}.`,
-              "Make it listen on 127.0.0.1 only.",
-            ),
-          ],
-    ),
+  const parts = Object.entries({
+    [CLICKHOUSE_PORT]: "ClickHouse",
+    9000: "ClickHouse",
+    [ports.collector]: "the collector",
+    [ports.admin]: "the dashboard and metrics",
+  });
+  const obstacles = await Promise.all(parts.map(([port]) => obstacle(address, Number(port), FILTERED_MS)));
+  const open = parts.filter((_, place) => !obstacles[place]);
+  if (open.length === 0) return [ok(`${parts.map(([port]) => port).join(", ")} are closed on ${address}.`)];
+  return open.map(([port, part]) =>
+    fail(`Port ${port} of ${address} is open, and is that of ${part}.`, "Make it listen on 127.0.0.1 only."),
   );
-  return open.flat().length > 0
-    ? open.flat()
-    : [ok(`${Object.keys(privatePorts).join(", ")} are closed on ${address}.`)];
 }

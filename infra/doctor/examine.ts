@@ -49,7 +49,7 @@ export async function examine(examination: Examination): Promise<Finding[]> {
     : siteNames(study).map((name) => ({ name, study: atSite(study, name), hasFiles: false }));
   const later = await Promise.all([
     ...sites.map(async (site) => ofSite(site.name, await checkEndpoints(site, roots, frontLeaf))),
-    ...front.reachable.map(checkPrivatePorts),
+    ...front.reachable.map((address) => checkPrivatePorts(address, hosts?.ports)),
     client ? checkClock(client).catch(brokeOff("clock")) : [],
     client ? checkBeacon(study, client, address, examination).catch(brokeOff("beacon")) : [],
   ]);

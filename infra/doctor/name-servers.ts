@@ -17,15 +17,17 @@ const ANSWER_MS = 5000;
 
 export async function checkZone(zone: Zone): Promise<Finding[]> {
   const { ok, warn, fail } = findingsOf("delegation");
-  const fault = await zoneFault(zone, resolverAt());
+  const fault = await delegationFault(zone);
   if (fault) {
     // Records at a provider serve as well, and the checks of each name judge those.
     const resolves = await resolverAt()
       .resolve(zone.name, isIPv6(zone.addresses[0] ?? "") ? "AAAA" : "A")
       .catch(() => []);
-    const cure = (await delegationFault(zone)) ?? "Run doctor again.";
     return [
-      (resolves.length > 0 ? warn : fail)(`Resolvers do not find ${zone.name} on its own name server.`, cure),
+      (resolves.length > 0 ? warn : fail)(
+        `Resolvers do not find ${zone.name} on its own name server.`,
+        fault,
+      ),
     ];
   }
   const servers = await Promise.all(zone.addresses.map((address) => checkServer(zone, address)));

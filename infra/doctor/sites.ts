@@ -1,5 +1,6 @@
 /** Judges what the collector hears from each site: its arms, and its TCP settings. */
 import type { CheckPlan } from "../../server/collector/intake.ts";
+import { ROUTES_DIFFER } from "../../study/endpoint-report.ts";
 import type { Study } from "../../study/study.ts";
 import { frontOf, isLocalName } from "../deployment.ts";
 import { type Finding, findingsOf, ofSite } from "./finding.ts";
@@ -30,17 +31,22 @@ function checkPlan(study: Study, { arms, problems }: Heard): Finding {
   );
 }
 
-function checkWindow({ endpoints: { initcwnd, congestion } }: Study, { tcp = {} }: Heard): Finding {
+function checkWindow({ endpoints: { initcwnd, congestion } }: Study, { tcp = {}, problems }: Heard): Finding {
   const { ok, note, warn, fail } = findingsOf("window");
-  const inForce = `The initial window is ${tcp.initcwnd ?? "not known"}, and congestion control is ${tcp.congestion ?? "not known"}.`;
+  const inForce =
+    problems.find((text) => text.startsWith(ROUTES_DIFFER)) ??
+    `The initial window is ${tcp.initcwnd ?? "not known"}, and congestion control is ${tcp.congestion ?? "not known"}.`;
   if ((initcwnd && initcwnd !== tcp.initcwnd) || (congestion && congestion !== tcp.congestion)) {
     return fail(
       `${inForce} The study asks for ${[initcwnd, congestion].filter(Boolean).join(" and ")}.`,
       "Run `firstflight apply` on the endpoints' host, and read journalctl -u firstflight-tcp.",
     );
   }
-  if (!tcp.initcwnd)
-    return warn(inForce, "Install iproute2 on the endpoints' host, and give its default routes one window.");
+  if (!tcp.initcwnd || !tcp.congestion)
+    return warn(
+      inForce,
+      `Install iproute2 on the endpoints' host, or set "endpoints.initcwnd" and "endpoints.congestion".`,
+    );
   return initcwnd
     ? ok(inForce)
     : note(`${inForce} The window is the machine's own; "endpoints.initcwnd" sets another.`);
