@@ -1,4 +1,5 @@
 import type { TopLevelSpec } from "vega-lite";
+import { withDescription } from "../analysis/figures/layout.ts";
 import { csvOf, type Saved } from "../analysis/output/saved-rows.ts";
 import { viewOf } from "./chart.ts";
 
@@ -8,7 +9,7 @@ const CANVAS_SIDE = 16_384;
 export const csvFile = (saved: Saved) => new Blob([csvOf(saved)], { type: "text/csv" });
 
 export const svgFile = async (spec: TopLevelSpec) =>
-  new Blob([await viewOf(spec).toSVG()], { type: "image/svg+xml" });
+  new Blob([withDescription(await viewOf(spec).toSVG(), spec)], { type: "image/svg+xml" });
 
 export async function pngFile(spec: TopLevelSpec): Promise<Blob> {
   const view = viewOf(spec);

@@ -8,7 +8,7 @@ import { palette } from "../views/palette.ts";
 import type { View } from "../views/view.ts";
 import { fitted, scaleEnds } from "./extremes.ts";
 import { distinct, msAxis, type Style, sheet } from "./layout.ts";
-import { lineStyles } from "./lines.ts";
+import { lineStyles, onLine } from "./lines.ts";
 import { worthDrawing } from "./panels.ts";
 
 const SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"];
@@ -92,7 +92,7 @@ export function curvePlot(view: View<CurveRow>, style: Style): TopLevelSpec {
       return {
         group: "",
         label: row.line,
-        tone: row.line,
+        ...onLine(row.line),
         n: 1,
         x: row.x,
         value,
@@ -143,7 +143,7 @@ export function curvePlot(view: View<CurveRow>, style: Style): TopLevelSpec {
           mark: { type: "point", size: (font * 0.52) ** 2, stroke: null, opacity: 1 },
           encoding: {
             ...{ y: y("value"), fill, tooltip: { field: "summary" }, description: { field: "summary" } },
-            shape: { field: "tone", type: "nominal", scale: { domain: names, range: shapes }, legend: null },
+            shape: { ...fill, scale: { ...fill.scale, range: shapes } },
           },
         },
       ],

@@ -30,9 +30,11 @@ export function wrapped(text: string, width: number, font: number): string[] {
   return lines.map((line) => line.trimEnd());
 }
 
-/** Vega reads a bare "if" or "constructor" in quotes as a name, and Vega-Lite rewrites "datum.value" even there. */
-const listed = (texts: readonly string[]) =>
-  JSON.stringify(texts.map((text) => `${text} `)).replaceAll(".", "\\u002e");
+/** Vega reads a bare "if" or "constructor" in quotes as a name, so text that may reach an expression ends in a space. */
+export const inert = (text: string) => `${text} `;
+
+/** Vega-Lite rewrites "datum.value" even within quotes. */
+const listed = (texts: readonly string[]) => JSON.stringify(texts.map(inert)).replaceAll(".", "\\u002e");
 
 /** The expression for a label's place among `labels`, from 0. */
 export const placeAmong = (labels: readonly string[]) => `indexof(${listed(labels)}, datum.value + ' ')`;

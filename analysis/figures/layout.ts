@@ -1,5 +1,6 @@
 /** What every figure shares: its look and its heading. It can run in a browser. */
 import type { TopLevelSpec } from "vega-lite";
+import { printable } from "../../common/text/tables.ts";
 import { palette } from "../views/palette.ts";
 import type { Grouped, View } from "../views/view.ts";
 import { wrapped } from "./fit-text.ts";
@@ -49,6 +50,12 @@ export type Heading = Pick<View, "title" | "caption"> & { warnings?: readonly st
 
 /** All that a figure's heading says, whether it is drawn or not. */
 export const wordsOf = ({ usermeta }: TopLevelSpec) => usermeta as Required<Heading> & { key: string };
+
+/** Every saved SVG has the heading as its description too, so that a bare figure still has it. */
+export function withDescription(svg: string, { description = "" }: TopLevelSpec): string {
+  const words = printable(description).replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
+  return svg.replace(">", () => `><desc>${words}</desc>`);
+}
 
 /** Puts the heading and the theme on a figure. `key` says how to read its marks. */
 export function sheet(view: Heading, style: Style, key: string, body: object): TopLevelSpec {
@@ -144,6 +151,9 @@ export function message(view: Heading, style: Style, texts: string[]): TopLevelS
     encoding: { text: { field: "text" }, y: { field: "y", type: "quantitative", scale: null } },
   });
 }
+
+/** Vega rounds the step between ticks up, so asking for under four can leave an axis with a single number. */
+export const ticksFor = (width: number, { font }: Style) => Math.max(4, Math.floor(width / (font * 5.5)));
 
 /** The scale, title and ticks of an axis of times, or of differences between them. */
 export function msAxis({ log }: Style, unit: string) {

@@ -2,7 +2,7 @@
 import type { TopLevelSpec } from "vega-lite";
 import { printable } from "../../common/text/tables.ts";
 import type { Grouped, View } from "../views/view.ts";
-import { roomFor, wrapping } from "./fit-text.ts";
+import { inert, roomFor, wrapping } from "./fit-text.ts";
 import { colourOf, type Style, sheet } from "./layout.ts";
 import { type InPanel, panels } from "./panels.ts";
 import { armOrder } from "./strips.ts";
@@ -18,21 +18,25 @@ const DASHES = [
 ];
 const GREYS = ["#000000", "#8c8c8c"];
 
-/** How each line looks, with one legend for its colour and its dashes. `colours` are for the screen. Rows repeat `label` as `tone`. */
-export function lineStyles(domain: string[], colours: string[], style: Style) {
+/** The fields that put a row on the line of that name. A legend's values are compiled to an expression. */
+export const onLine = (name: string) => ({ series: inert(name), tone: inert(name) });
+
+/** How each line looks, with one legend for its colour and its dashes. `colours` are for the screen. */
+export function lineStyles(labels: string[], colours: string[], style: Style) {
+  const domain = labels.map(inert);
   const { font } = style;
   const [room, symbol] = [style.room - font * 4.5, font * 4.2];
   const names = wrapping(domain, room - symbol, font);
   const legend = {
     ...names.labels,
     clipHeight: names.lines * (font + 2),
-    columns: Math.max(1, Math.floor(room / (roomFor(domain, font) + symbol))),
+    columns: Math.max(1, Math.floor(room / (roomFor(labels, font) + symbol))),
     symbolType: "stroke",
     symbolSize: (font * 2.4) ** 2,
     symbolStrokeWidth: style.line * 1.3,
   };
   const byLabel = (range: unknown[]) => ({
-    field: "label",
+    field: "series",
     type: "nominal",
     scale: { domain, range },
     legend,
@@ -63,7 +67,7 @@ export function lines<Row extends Pick<Grouped, "suite" | "label"> & InPanel & {
   },
 ): TopLevelSpec {
   const domain = armOrder(view, figure.rows);
-  const rows = figure.rows.map((row) => ({ ...row, tone: row.label, summary: printable(row.summary) }));
+  const rows = figure.rows.map((row) => ({ ...row, ...onLine(row.label), summary: printable(row.summary) }));
   const axis = style.font * 4.5;
   const beside = figure.own === "y" ? { left: 0, right: axis } : { left: axis, right: style.font / 2 };
   const { width, omitted, grid } = panels(rows, style, beside);
@@ -79,7 +83,7 @@ export function lines<Row extends Pick<Grouped, "suite" | "label"> & InPanel & {
         ...figure.under,
         {
           // In a browser, a click on the legend singles an arm out.
-          params: [{ name: "arm", select: { type: "point", fields: ["label"] }, bind: "legend" }],
+          params: [{ name: "arm", select: { type: "point", fields: ["series"] }, bind: "legend" }],
           mark: { type: "line", strokeWidth: style.line * 1.15 },
           encoding: {
             ...strokes,

@@ -6,7 +6,7 @@ import { count } from "../../common/text/wording.ts";
 import type { CdfRow, OverTimeRow } from "../views/percentiles.ts";
 import type { View } from "../views/view.ts";
 import { fitted, scaleEnds, unusual } from "./extremes.ts";
-import { distinct, msAxis, type Style } from "./layout.ts";
+import { distinct, msAxis, type Style, ticksFor } from "./layout.ts";
 import { lines } from "./lines.ts";
 
 export function cdfPlot(view: View<CdfRow>, style: Style): TopLevelSpec {
@@ -25,7 +25,7 @@ export function cdfPlot(view: View<CdfRow>, style: Style): TopLevelSpec {
     rows: fitted(rows, { values: ["ms"] }).filter(({ above }) => !above),
     x: (width) => ({
       ...{ field: "ms", type: "quantitative", title: unit, scale },
-      axis: { tickCount: Math.max(2, width / (style.font * 6)), ...axis },
+      axis: { tickCount: ticksFor(width, style), ...axis },
     }),
     y: {
       ...{ field: "percentile", type: "quantitative", title: "Probes (%)" },

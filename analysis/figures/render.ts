@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { createCanvas, GlobalFonts, PDFDocument } from "@napi-rs/canvas";
 import * as vega from "vega";
 import { compile, type TopLevelSpec } from "vega-lite";
-import { printable } from "../../common/text/tables.ts";
+import { withDescription } from "./layout.ts";
 
 /** What Vega exports for measuring text, and leaves out of its types. */
 interface TextMeasuring {
@@ -43,12 +43,8 @@ async function withView<Result>(
   }
 }
 
-/** The heading is in the file as its description too, so that a bare figure still has it. */
-export async function renderSvg(spec: TopLevelSpec): Promise<string> {
-  const svg = await withView(spec, (view) => view.toSVG());
-  const words = printable(spec.description ?? "").replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
-  return svg.replace(">", () => `><desc>${words}</desc>`);
-}
+export const renderSvg = (spec: TopLevelSpec): Promise<string> =>
+  withView(spec, async (view) => withDescription(await view.toSVG(), spec));
 
 /** The whole picture, with its heading, axes and padding. Vega tells its size only in what it draws. */
 function sizeOf(svg: string): [width: number, height: number] {
@@ -71,18 +67,14 @@ export function renderPng(spec: TopLevelSpec, scale = 2): Promise<Buffer> {
   });
 }
 
-async function pdfOf(view: vega.View, title: string | undefined, svg: string): Promise<Buffer> {
-  const document = new PDFDocument({ title, creator: "Firstflight" });
-  await view.toCanvas(1, { externalContext: document.beginPage(...sizeOf(svg)) });
-  document.endPage();
-  return document.close();
-}
-
 /** The PDF is one page of vectors and text, with a point for each unit of the spec. */
 export const renderSvgAndPdf = (spec: TopLevelSpec): Promise<{ svg: string; pdf: Buffer }> =>
   withView(spec, async (view) => {
-    const svg = await view.toSVG();
-    return { svg, pdf: await pdfOf(view, spec.description, svg) };
+    const svg = withDescription(await view.toSVG(), spec);
+    const document = new PDFDocument({ title: spec.description, creator: "Firstflight" });
+    await view.toCanvas(1, { externalContext: document.beginPage(...sizeOf(svg)) });
+    document.endPage();
+    return { svg, pdf: document.close() };
   });
 
 export const renderPdf = async (spec: TopLevelSpec): Promise<Buffer> => (await renderSvgAndPdf(spec)).pdf;

@@ -4,7 +4,7 @@ import { printable } from "../../common/text/tables.ts";
 import type { View } from "../views/view.ts";
 import { scaleEnds } from "./extremes.ts";
 import { roomFor, wrapped } from "./fit-text.ts";
-import { distinct, type Heading, type Style, sheet } from "./layout.ts";
+import { distinct, type Heading, type Style, sheet, ticksFor } from "./layout.ts";
 import { type InPanel, panels } from "./panels.ts";
 
 export interface Strip extends InPanel {
@@ -148,7 +148,7 @@ export function strips<Row extends Strip>(
   const axis = {
     title: wrapped(unit, width, style.font),
     grid: true,
-    tickCount: Math.max(2, Math.floor(width / (style.font * 5.5))),
+    tickCount: ticksFor(width, style),
     labelFlush: true,
     ...figure.axis,
   };

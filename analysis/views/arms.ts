@@ -80,9 +80,7 @@ export async function armsOf(scope: Scope, studies: Study[], needed: readonly st
     catalogueColours.get(id) ?? free[custom.indexOf(id)] ?? Math.max(0, custom.indexOf(id)) % palette.length;
   return [...labels].map(([id, label]) => ({
     id,
-    // Vega's legends fail on a label that names a member of every object, such as "constructor".
-    label:
-      printable(texts.indexOf(label) === texts.lastIndexOf(label) ? label : id) + (label in {} ? " " : ""),
+    label: printable(texts.indexOf(label) === texts.lastIndexOf(label) ? label : id),
     colour: colourOf(twins.get(id) ?? id),
   }));
 }

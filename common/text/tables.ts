@@ -24,7 +24,7 @@ export const cellOf = (row: object, field: string): unknown =>
 export const textOf = (value: unknown) => (typeof value === "object" ? JSON.stringify(value) : String(value));
 
 /** Text from a file or a viewer must not drive the terminal. */
-export const printable = (text: string): string => text.replace(/\p{Cc}/gu, "\ufffd");
+export const printable = (text: string): string => text.replace(/[\p{Cc}\u2028\u2029]/gu, "\ufffd");
 
 export const isNumeric = (text: string): boolean => /^[-+<>]?[\d.,]*(%| pt)?$/.test(text);
 

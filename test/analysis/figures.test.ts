@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { figureOf } from "../../analysis/figures/figure.ts";
+import { renderSvgAndPdf } from "../../analysis/figures/render.ts";
 import { formatView, svgOf } from "../../analysis/output/formats.ts";
 import { views } from "../../analysis/views/all.ts";
 import { generateSynthetic } from "../../bench/synthetic/generate.ts";
@@ -75,7 +76,15 @@ test("a box shows its n, and an arm that always fails shows that", async () => {
 
 test("labels stay text in every format", async (t) => {
   const complaints = t.mock.method(console, "error");
-  const names = ['<script>alert("x")</script>', "=1+1", "a\u001b[2J'],\"b", "constructor", "datum.value"];
+  const names = [
+    '<script>alert("x")</script>',
+    "=1+1",
+    "a\u001b[2J'],\"b",
+    "constructor",
+    "datum.value",
+    "if",
+    "a\u2028b\u2028c",
+  ];
   const row = () =>
     impression(
       "odd",
@@ -91,7 +100,8 @@ test("labels stay text in every format", async (t) => {
     assert(!html.includes("<script") && html.includes("&lt;script&gt;"), name);
     assert(!html.includes("\u001b") && !table.includes("\u001b"), name);
     assert.match(csv, /(^|,)"'=1\+1",/m);
-    assert(html.includes(">datum.value<"), name);
+    for (const label of ["datum.value", "if", "constructor"])
+      assert(textsOf(await svgOf(view)).includes(label), `${name}: ${label}`);
   }
   assert.equal(complaints.mock.callCount(), 0);
 });
@@ -203,4 +213,22 @@ test("every saved format carries the source, the interim mark and the warnings",
       .join()
       .includes("Warning: Mind the gap."),
   );
+});
+
+test("a line of a curve may have any name, and a package's SVG has its description", async () => {
+  const view = await views.curve(store, await storeRun(store, "names", [tcp({ padding_kb: [0, 9] })]));
+  const rows = view.rows.map((row) => ({ ...row, line: "if" }));
+  const { svg } = await renderSvgAndPdf(figureOf({ ...view, rows }, { bare: true }));
+  assert(textsOf(svg).includes("if"));
+  assert.match(svg, /<desc>[^<]*Source: lab/);
+});
+
+test("the axis of a narrow panel has more than one number", async () => {
+  const view = await views.compare(store, { ...synthetic, by: ["device"] });
+  const rows = view.rows.map((row) => ({ ...row, tail_diff: 0, tail_low: -0.04, tail_high: 0.04 }));
+  for (const width of [1000, 1100, 1200, 1300]) {
+    const axes = (await svgOf({ ...view, rows }, { width })).match(/X-axis.*?role-axis-label.*?<\/g>/g);
+    assert.equal(axes.length, 3);
+    for (const axis of axes) assert(axis.match(/opacity="1">[^<]/g).length > 1, `${width}`);
+  }
 });
