@@ -151,10 +151,30 @@ export type Listed = Pick<Entry, "draft" | "drafted" | "release"> & {
   warnings: number;
 };
 
+/** A record is large and never changes, so an open page that refreshes its list reads each only once. */
+const summaries = new Map<string, Pick<Listed, "selection" | "warnings">>();
+
 /** Every draft and release, newest first. */
-export const listEntries = async (store: Store): Promise<Listed[]> =>
-  (await entries(store, "ORDER BY draft DESC")).map(({ draft, drafted, release, approval, record }) => ({
-    ...{ draft, drafted, release, reviewer: approval?.reviewer ?? "" },
-    selection: requestInWords(record.contents),
-    warnings: warningsOf(record).length,
-  }));
+export async function listEntries(store: Store): Promise<Listed[]> {
+  const rows = await store.query<Omit<Entry, "record" | "approval"> & { reviewer: string }>(
+    `SELECT draft, content_hash, drafted, release, JSONExtractString(approval, 'reviewer') AS reviewer
+     FROM exports FINAL ORDER BY draft DESC`,
+  );
+  const keyOf = ({ draft, drafted, content_hash }: (typeof rows)[number] | Entry) =>
+    `${draft} ${drafted} ${content_hash}`;
+  const unread = rows.filter((row) => !summaries.get(keyOf(row))).map(({ draft }) => draft);
+  const read =
+    unread.length > 0 ? await entries(store, "WHERE draft IN {unread:Array(UInt32)}", { unread }) : [];
+  for (const entry of read) {
+    const { record } = entry;
+    summaries.set(keyOf(entry), {
+      selection: requestInWords(record.contents),
+      warnings: warningsOf(record).length,
+    });
+  }
+  return rows.flatMap((row) => {
+    const { draft, drafted, release, reviewer } = row;
+    const summary = summaries.get(keyOf(row));
+    return summary ? { draft, drafted, release, reviewer, ...summary } : [];
+  });
+}
