@@ -1,13 +1,15 @@
 import { createReadStream, existsSync } from "node:fs";
-import { readFile, rename, rm } from "node:fs/promises";
+import { readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { QuestionError } from "../analysis/question/question.ts";
+import { withTemporary } from "../common/temporary.ts";
 import { printable } from "../common/text/tables.ts";
+import { writeFiles } from "../common/write-files.ts";
 import type { Store } from "../store/store.ts";
 import { type Approval, appendToAuditLog, approvalText, sealed } from "./approval.ts";
 import { writeArchive } from "./archive.ts";
 import { APPROVAL, changesTo, checksumsInDraft, SUMS, sha256, sha256Of } from "./checksums.ts";
-import { writeFiles, writeFolder } from "./folder.ts";
+import { writeFolder } from "./folder.ts";
 import {
   type Entry,
   entryWithHash,
@@ -71,11 +73,11 @@ export function approve(
     files.set(APPROVAL, approvalText(approval));
 
     const partial = `${archive}.partial`;
-    try {
+    await withTemporary(partial, async () => {
       await writeArchive(partial, files, checksums[ROWS] && join(folder, ROWS));
       await intactApproval(partial);
       await writeFolder(folder, async (staging) => {
-        await writeFiles(staging, files);
+        writeFiles(staging, files);
         // The ledger comes first: a release that it does not know of would escape every later check.
         await save(store, { ...entry, release: approval.release, approval });
         await appendToAuditLog(dataFolder, {
@@ -84,9 +86,7 @@ export function approve(
         });
         await rename(partial, archive);
       });
-    } finally {
-      await rm(partial, { force: true });
-    }
+    });
     return { approval, archive, warnings: warningsOf(entry.record) };
   });
 }

@@ -1,11 +1,12 @@
 import { createReadStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { writeFiles } from "../common/write-files.ts";
 import type { Store } from "../store/store.ts";
 import { withWorkingTables } from "../store/working-table.ts";
 import { sha256Of } from "./checksums.ts";
 import { compile } from "./compile.ts";
-import { checkWritable, writeFiles, writeFolder } from "./folder.ts";
+import { checkWritable, writeFolder } from "./folder.ts";
 import { type Entry, nextDraft, releases, save } from "./ledger.ts";
 import { packageFiles, ROWS } from "./package-files.ts";
 import { recordMarks } from "./released-table.ts";
@@ -40,7 +41,7 @@ export function draft(
       if (rows) await writeRows(space, join(staging, ROWS), rows);
       const rowsChecksum = rows ? await sha256Of(createReadStream(join(staging, ROWS))) : undefined;
       const { files, checksums, contentHash } = await packageFiles(contents, "unreviewed", rowsChecksum);
-      await writeFiles(staging, files);
+      writeFiles(staging, files);
       await recordMarks(space, planned, number, contents.selection.source);
       const entry: Entry = {
         draft: number,

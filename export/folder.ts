@@ -1,10 +1,10 @@
 /** Writes a package's folder whole, or not at all. */
-import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { mkdir, mkdtemp, readdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { QuestionError } from "../analysis/question/question.ts";
+import { withTemporary } from "../common/temporary.ts";
 import { changesTo, checksumsInDraft, isLitter, parseListing, SUMS } from "./checksums.ts";
-import type { Files } from "./package-files.ts";
 
 /** A folder may be written if it is new, empty, or holds an untouched draft. */
 export async function checkWritable(folder: string): Promise<void> {
@@ -25,25 +25,16 @@ export async function writeFolder<T>(folder: string, fill: (staging: string) => 
   const existed = existsSync(folder);
   await mkdir(dirname(folder), { recursive: true });
   const staging = await mkdtemp(join(existed ? folder : dirname(folder), ".firstflight-"));
-  try {
+  return withTemporary(staging, async () => {
     const result = await fill(staging);
-    if (!existed) await rename(staging, folder);
-    for (const name of (await readdir(folder)).filter(isLitter))
-      await rm(join(folder, name), { force: true });
+    // With no pause in it, so that Ctrl-C cannot come between two steps.
+    if (!existed) renameSync(staging, folder);
+    for (const name of readdirSync(folder).filter(isLitter)) rmSync(join(folder, name), { force: true });
     // A shell may be standing in the folder, so it stays.
-    for (const name of existed ? await readdir(staging) : []) {
-      await rm(join(folder, name), { recursive: true, force: true });
-      await rename(join(staging, name), join(folder, name));
+    for (const name of existed ? readdirSync(staging) : []) {
+      rmSync(join(folder, name), { recursive: true, force: true });
+      renameSync(join(staging, name), join(folder, name));
     }
     return result;
-  } finally {
-    await rm(staging, { recursive: true, force: true });
-  }
-}
-
-export async function writeFiles(folder: string, files: Files): Promise<void> {
-  for (const [path, content] of files) {
-    await mkdir(dirname(join(folder, path)), { recursive: true });
-    await writeFile(join(folder, path), content);
-  }
+  });
 }

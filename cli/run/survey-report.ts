@@ -1,7 +1,4 @@
-import { createWriteStream } from "node:fs";
-import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
-import { writeFile } from "../../common/write-files.ts";
 import { surveyFigure } from "../../survey/report/figures.ts";
 import { hostLines } from "../../survey/report/host-text.ts";
 import { scanNamed, surveyReport } from "../../survey/report/report.ts";
@@ -19,9 +16,7 @@ export function runReport(command: Command): Promise<void> {
   return withStore(command, async (store) => {
     if (hosts && isRowFormat(format)) {
       const { scan } = scanNamed(await listScans(store), question.scan);
-      // This makes its folders, or says why it cannot.
-      if (out) writeFile(out, "");
-      return pipeline(hostLines(store, scan, format), out ? createWriteStream(out) : process.stdout);
+      return writeResult(hostLines(store, scan, format), out);
     }
     if (scans && isRowFormat(format)) {
       const rows = (await listScans(store)).map(async ({ scan, started, finished }) => ({
