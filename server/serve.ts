@@ -7,7 +7,7 @@ import { StoreUnavailable } from "../store/connection.ts";
 import { deferStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import { followStudy } from "../study/file/follow.ts";
-import { loadStudy } from "../study/file/load.ts";
+import { asksForPause, loadStudy } from "../study/file/load.ts";
 import { readLargeNetworks } from "../study/networks.ts";
 import { revisionOf, type Study } from "../study/study.ts";
 import { readWeights } from "../study/weights.ts";
@@ -43,7 +43,8 @@ export async function startServer(options: ServeOptions) {
       study = edited;
       console.error(`Loaded ${describe(study)}.`);
     }
-    closers.defer(followStudy(path, takeEdit, async ({ message }) => (await started).refuseEdit(message)));
+    const refuseEdit = async ({ message }: Error) => (await started).refuseEdit(message, asksForPause(path));
+    closers.defer(followStudy(path, takeEdit, refuseEdit));
     let study = await withTables(loadStudy(path), dirname(path));
     const store = closers.own(await deferStore(folder));
     await checkStore(store);

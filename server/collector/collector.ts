@@ -47,8 +47,8 @@ export interface Collector extends Listening {
   setStudy(study: Study): void;
   /** What the rows of later plans say of the link. */
   setConditions(conditions: Setting["conditions"]): void;
-  /** Notes, as a problem, why an edit was not taken. */
-  refuseEdit(fault: string): void;
+  /** Notes, as a problem, why an edit was not taken. Its pause holds all the same, as that is how measuring is stopped. */
+  refuseEdit(fault: string, pauses: boolean): void;
   metrics(): Promise<string>;
   readiness(): Readiness;
   /** Resolves when all acknowledged rows are queryable. */
@@ -184,9 +184,10 @@ async function run(options: CollectorOptions, spool: Spool): Promise<Collector> 
       setting = { ...setting, conditions };
       intake.served = prepare(intake.served.study);
     },
-    refuseEdit(fault) {
+    refuseEdit(fault, pauses) {
       watched.editFault = fault;
-      say(`Keeping the study as it was. ${fault}`);
+      if (pauses) intake.served = { ...intake.served, study: { ...intake.served.study, paused: true } };
+      say(`Keeping the study as it was${pauses ? ", but paused" : ""}. ${fault}`);
     },
     metrics: () => formatMetrics(watched),
     readiness: () =>

@@ -63,3 +63,12 @@ function withPreset(settings: Record<string, unknown>): Record<string, unknown> 
   // These two name the preset's arms, so they go when the arms do.
   return { ...preset, ...(settings.arms ? {} : { control, comparison }), ...settings };
 }
+
+/** Whether the file's `paused` line asks for a pause, whatever is wrong with the rest. */
+export function asksForPause(path: string): boolean {
+  try {
+    return parseStudy(studyText(path).match(/^paused *:.*/im)?.[0] ?? "paused: false", path).paused;
+  } catch {
+    return false;
+  }
+}

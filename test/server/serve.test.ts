@@ -75,6 +75,12 @@ test("serve", async (t) => {
     assert.equal((await server.post("/plan", { b: 0 })).status, 204);
     await edit(studyText(), /Loaded/);
     await server.plan();
+    await edit("arms: [unclosed\npaused: false", /Keeping the study as it was\./);
+    await server.plan();
+    await edit("arms: [unclosed\npaused: true # stop", /Keeping the study as it was, but paused/);
+    assert.equal((await server.post("/plan", { b: 0 })).status, 204);
+    await edit(`${studyText()}\n# end`, /Loaded/);
+    await server.plan();
   });
 
   await t.test("on SIGTERM finishes the beacon in hand, and stores it", async () => {
