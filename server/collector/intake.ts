@@ -11,6 +11,7 @@ import type { Impression } from "../../study/rows.ts";
 import { type Beacon, bases, type Plan, type PlanRequest } from "../../study/wire.ts";
 import type { KeyChain } from "../keys.ts";
 import type { Spool } from "../spool/spool.ts";
+import { watchClock } from "../steady-clock.ts";
 import { Limits, refusalBy } from "./admission.ts";
 import type { Caller } from "./anonymise.ts";
 import { RecentProgress } from "./recent-progress.ts";
@@ -51,6 +52,8 @@ export class Intake {
   /** The studies whose tickets may still be in use: this one, and those it was renamed from. */
   readonly studyNames = new Set<string>();
   readonly attempts = { accepted: 0, unknown: 0, unsaved: 0 };
+  /** A row that was dated a year ahead would outlive its retention period by a year. */
+  readonly hasClockJumped = watchClock();
   freeDiskBytes = Number.POSITIVE_INFINITY;
   readonly #parts: IntakeParts;
   readonly #tokens: Tokens;
@@ -91,6 +94,7 @@ export class Intake {
       this.spoolShortage() ??
       (isLimited ? this.#limits.refusal(study, caller, asked, now) : undefined);
     if (refusal) return refusal;
+    if (this.hasClockJumped()) return "clock_jump";
     const viewer = served.anonymise(caller, asked);
     const offer = this.sites.choose(served, viewer.country, now);
     if (!offer) return "no_endpoints";

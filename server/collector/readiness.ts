@@ -1,6 +1,7 @@
 /** Why a campaign measures nothing, or less than it could. `/readyz`, the metrics, the log and the dashboard all say this. */
 import type { Shipper } from "../spool/shipper.ts";
 import type { Spool } from "../spool/spool.ts";
+import { SETTLING_MINUTES } from "../steady-clock.ts";
 import type { Intake } from "./intake.ts";
 import type { Results } from "./results.ts";
 import type { Problem } from "./trend.ts";
@@ -32,6 +33,9 @@ export function problemsOf({ intake, spool, shipper, editFault }: Watched): Prob
     backlog: shortage === "backlog" && "The spool is over half of spool_mb, or its disk has stalled.",
     store: shipper.fault && `Rows are waiting in the spool. ${shipper.fault.message}`,
     paused: paused && "The study is paused.",
+    clock_jump:
+      intake.hasClockJumped() &&
+      `The clock has jumped, so no plans are issued until it comes back or ${SETTLING_MINUTES} minutes pass. If it is right now, restart the collector.`,
     edit: editFault && `The study file's last edit is not in force. ${editFault}`,
   };
   const ofSites = intake.sites.offers(intake.served, now).flatMap(({ site, arms, problems }) =>

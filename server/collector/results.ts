@@ -11,13 +11,16 @@ import { hourStartOf } from "../keys.ts";
 import type { Spool } from "../spool/spool.ts";
 
 /** Every request for a plan, and every beacon, ends in exactly one of these. */
-export type Result = "accepted" | "repeat_viewer" | "replayed" | "no_consent" | "unauthorised" | TallyReason;
+export type Result =
+  "accepted" | "repeat_viewer" | "replayed" | "no_consent" | "unauthorised" | "clock_jump" | TallyReason;
 
 export const statusOf: Record<Result, number> = {
   accepted: 204,
   repeat_viewer: 204,
   replayed: 204,
   no_consent: 204,
+  // It has no tally, which would be wrongly dated too.
+  clock_jump: 204,
   paused: 204,
   sampled_out: 204,
   no_endpoints: 204,

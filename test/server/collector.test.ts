@@ -6,6 +6,7 @@ import { after, test } from "node:test";
 import { HOUR_MS } from "../../common/durations.ts";
 import { reportSecret } from "../../server/secrets.ts";
 import { countRows, parseSegment } from "../../server/spool/segment.ts";
+import { watchClock } from "../../server/steady-clock.ts";
 import { StoreUnavailable } from "../../store/connection.ts";
 import { openStore } from "../../store/open.ts";
 import { Store } from "../../store/store.ts";
@@ -116,6 +117,31 @@ test("a probe counts once on another collector, in the next hour, after a restar
     await next.collector.close();
   }
   assert.deepEqual(await first.query(outcomes), [{ outcome: "ok", n: 18 }]);
+});
+
+test("no row is dated by a clock that has just jumped", async (t) => {
+  const { plan, post, query, collector } = await collectorFor(t, store);
+  for (const days of [365, -365]) {
+    t.mock.timers.enable({ apis: ["Date"], now: Date.now() + days * 24 * HOUR_MS });
+    assert.equal((await post("/plan", { b: 0 })).status, 204);
+    assert.match(collector.readiness().problems.join(), /The clock has jumped/);
+    t.mock.timers.reset();
+    await plan();
+  }
+  const ages = "SELECT abs(now() - hour) < 7200 AS isToday FROM impressions WHERE study = {study:String}";
+  assert.deepEqual(await query(ages), [{ isToday: 1 }, { isToday: 1 }]);
+});
+
+test("a clock that stays where it jumped to is believed after 15 minutes", (t) => {
+  let up = 0;
+  const hasJumped = watchClock(() => up);
+  t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 24 * HOUR_MS });
+  const after = (seconds) => {
+    up += seconds;
+    t.mock.timers.tick(seconds * 1000);
+    return hasJumped();
+  };
+  assert.deepEqual([0, 899, 1, 1].map(after), [true, true, false, false]);
 });
 
 test("bad beacons are refused, counted by reason, and store nothing", async (t) => {
