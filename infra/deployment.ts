@@ -132,3 +132,5 @@ export function serviceArguments(deployment: Deployment) {
     endpoints: ["endpoints", "--collector", reports, ...passing, ...(site ? ["--site", site] : [])],
   };
 }
+
+export const isRehearsal = (study: Study) => isLocalName(frontOf(study).host);

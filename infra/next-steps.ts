@@ -1,8 +1,7 @@
 /** What `init` tells its user to do next, as commands for this deployment. */
-import { dirname } from "node:path";
 import which from "which";
 import { shellWord } from "./certbot.ts";
-import { type Deployment, frontOf, hasTwoHosts, isLocalName, serviceArguments } from "./deployment.ts";
+import { type Deployment, hasTwoHosts, isRehearsal } from "./deployment.ts";
 import { recordsToAdd } from "./dns.ts";
 
 export function nextSteps(deployment: Deployment): string {
@@ -13,16 +12,12 @@ export function nextSteps(deployment: Deployment): string {
     ? "firstflight"
     : `${shellWord(programs.node)} ${shellWord(programs.firstflight)}`;
   const firstflight = `${program} --data ${data}`;
-  const commands = serviceArguments(deployment);
-  const isRehearsal = isLocalName(frontOf(study).host);
   const plugin = hosts.dns === "own" ? "" : " -- --dns-PROVIDER --dns-PROVIDER-credentials FILE";
 
   const rehearsal = [
     [
-      "This is a rehearsal on this machine; --domain makes a real one. Run each in a terminal of its own:",
-      `${firstflight} ${commands.collector.join(" ")}`,
-      `PATH=${shellWord(dirname(programs.caddy))}:"$PATH" ${firstflight} ${commands.endpoints.join(" ")}`,
-      `XDG_DATA_HOME=${data} ${shellWord(programs.caddy)} run --config ${data}/infra/Caddyfile`,
+      "This is a rehearsal on this machine; --domain makes a real one. Start it in a terminal of its own:",
+      `${firstflight} apply`,
     ],
   ];
   const apply = hasTwoHosts(hosts)
@@ -49,7 +44,7 @@ export function nextSteps(deployment: Deployment): string {
     `${firstflight} doctor`,
     `${firstflight} creative --out creative`,
   ];
-  return [...(isRehearsal ? rehearsal : [records, ...apply]), last]
+  return [...(isRehearsal(study) ? rehearsal : [records, ...apply]), last]
     .map((lines, index) => `${index + 1}. ${lines.join("\n     ")}\n`)
     .join("");
 }

@@ -6,7 +6,7 @@ import { listOf } from "../options.ts";
 export function register(program: Command): void {
   changingCommand(program, "apply")
     .description(
-      "as root, get the certificates and start the services; it lists its changes, and is safe to repeat",
+      "as root, get the certificates and start the services, or run a rehearsal; it is safe to repeat",
     )
     .argument("[certbot flags...]", CERTBOT_FLAGS)
     .option("--only <list>", `some of: ${parts.join(", ")}`, listOf(parts))

@@ -19,7 +19,7 @@ export function register(program: Command): void {
     .option("--acme-server <url>", "the directory of an ACME CA (default: Let's Encrypt)")
     .option("--probe-domain <name>", "a name for probes alone (default: probe.DOMAIN)")
     .option("--endpoints-address <list>", 'the addresses of a second host for the endpoints, or "none"')
-    .option("--preset <name>", "the arms to measure, such as default, http3, resumption or post-quantum")
+    .option("--preset <name>", "the arms to measure, such as default, pq-chain, http3 or resumption")
     .option("--name <name>", "the study's name (default: that of the preset)")
     .option("--campaigns <list>", "labels that tell placements apart")
     .option("--private-ca", "have Caddy sign the front's certificate itself, for a closed network")

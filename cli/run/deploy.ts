@@ -3,12 +3,14 @@ import type { Command } from "commander";
 import { z } from "zod";
 import { changesFor } from "../../infra/apply/apply.ts";
 import { endingChanges } from "../../infra/apply/end.ts";
-import { frontOf } from "../../infra/deployment.ts";
+import { rehearse } from "../../infra/apply/rehearsal.ts";
+import { frontOf, isRehearsal } from "../../infra/deployment.ts";
 import { addresses, domain, ownAddresses } from "../../infra/init-questions.ts";
 import { withSite } from "../../infra/sites/add.ts";
 import { awaitDeployment, fetchDeployment, siteKey } from "../../infra/sites/join.ts";
 import { readDeployment } from "../../infra/this-host.ts";
 import { dataFolder } from "../options.ts";
+import { stopSignal, untilStopped } from "../until-stopped.ts";
 import { makeChanges, requireRoot } from "./changes.ts";
 
 const CHECK = "Now run `firstflight doctor` on the collector's host.";
@@ -31,12 +33,19 @@ function read<T>(what: string, field: z.ZodType<T>, given: string): T {
 }
 
 export async function runApply(command: Command, certbotFlags: string[]): Promise<void> {
-  requireRoot(command);
   const saved = readDeployment(dataFolder(command));
+  const { only, dryRun } = command.opts();
+  if (isRehearsal(saved.study) && !only && !dryRun)
+    return rehearse(saved, untilStopped(stopSignal()), () =>
+      console.log(
+        "The rehearsal is running. Run `firstflight doctor` in another terminal, and press Ctrl-C to stop.",
+      ),
+    );
+  requireRoot(command);
   const deployment = saved.hosts.joined
     ? await fetchDeployment(saved.dataFolder, frontOf(saved.study).origin)
     : saved;
-  const changes = changesFor(deployment, { only: command.opts().only, certbotFlags });
+  const changes = changesFor(deployment, { only, certbotFlags });
   if (!(await makeChanges(command, changes)) || changes.length === 0) return;
   const sites = saved.hosts.joined ? [] : Object.keys(saved.hosts.sites);
   if (sites.length > 0) console.log(`Run \`firstflight apply\` on the other sites too: ${sites.join(", ")}.`);

@@ -7,7 +7,7 @@ import { studyText } from "../../study/file/load.ts";
 import { orderedCertificates, UNATTENDED } from "../certbot.ts";
 import { chainFault } from "../chain-files.ts";
 import { delegationFault } from "../delegation.ts";
-import { type Deployment, frontOf, hasTwoHosts, isLocalName, ownSite, sharesPort } from "../deployment.ts";
+import { type Deployment, frontOf, hasTwoHosts, isRehearsal, ownSite, sharesPort } from "../deployment.ts";
 import { zonesOf } from "../dns.ts";
 import { type Files, holds, infraFiles, writeDeployment } from "../files.ts";
 import { studyPathIn, userExists } from "../this-host.ts";
@@ -25,9 +25,9 @@ export interface ApplyOptions {
 
 export function changesFor(deployment: Deployment, { only, certbotFlags = [] }: ApplyOptions): Change[] {
   const { study, hosts } = deployment;
-  if (isLocalName(frontOf(study).host))
+  if (isRehearsal(study))
     throw new Error(
-      "A rehearsal on localhost installs nothing. Run the commands that `firstflight init` prints.",
+      "A rehearsal on localhost installs nothing. `firstflight apply`, with no options, runs it.",
     );
   const wanted: readonly Part[] =
     only ?? (hasTwoHosts(hosts) && !hosts.joined ? ["collector", "front"] : parts);

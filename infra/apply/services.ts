@@ -73,19 +73,20 @@ export function serviceChanges(deployment: Deployment, name: ServiceName, files:
 }
 
 /** Waits until the front has its certificate and reaches the collector, so that `doctor` can follow at once. */
-export function frontAnswers({ study }: Deployment): Promise<void> {
-  const { host, port, origin } = frontOf(study);
-  return untilSound(START_MS, async () => {
-    const request = get(`https://127.0.0.1:${port}/notice`, {
-      headers: { host },
-      servername: host,
-      rejectUnauthorized: false,
-      signal: AbortSignal.timeout(5000),
-    });
-    const [response] = (await once(request, "response").catch(() => [])) as IncomingMessage[];
-    response?.resume();
-    return response?.statusCode === 200
-      ? undefined
-      : `The services were started, but ${origin} does not answer. Read their logs: journalctl -u 'firstflight-*'`;
+export function frontAnswers(deployment: Deployment): Promise<void> {
+  const fault = `The services were started, but ${frontOf(deployment.study).origin} does not answer. Read their logs: journalctl -u 'firstflight-*'`;
+  return untilSound(START_MS, async () => ((await isFrontUp(deployment)) ? undefined : fault));
+}
+
+export async function isFrontUp({ study }: Deployment): Promise<boolean> {
+  const { host, port } = frontOf(study);
+  const request = get(`https://127.0.0.1:${port}/notice`, {
+    headers: { host },
+    servername: host,
+    rejectUnauthorized: false,
+    signal: AbortSignal.timeout(5000),
   });
+  const [response] = (await once(request, "response").catch(() => [])) as IncomingMessage[];
+  response?.resume();
+  return response?.statusCode === 200;
 }

@@ -37,7 +37,7 @@ export async function checkEndpoints(
       ),
     ];
   const start = isLocal
-    ? "Start `firstflight endpoints`"
+    ? "Start `firstflight endpoints`, or the whole rehearsal with `firstflight apply`"
     : "Start the endpoints (systemctl start firstflight-endpoints)";
   const names = await Promise.all(
     wildcardNames(study).map((record) => {

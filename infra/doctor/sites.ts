@@ -2,17 +2,16 @@
 import type { CheckPlan } from "../../server/collector/intake.ts";
 import { ROUTES_DIFFER } from "../../study/endpoint-report.ts";
 import type { Study } from "../../study/study.ts";
-import { frontOf, isLocalName } from "../deployment.ts";
+import { isRehearsal } from "../deployment.ts";
 import { type Finding, findingsOf, ofSite } from "./finding.ts";
 
 type Heard = CheckPlan["check"]["sites"][number];
 
 export function checkSites(study: Study, sites: Heard[]): Finding[] {
-  const isRehearsal = isLocalName(frontOf(study).host);
   return sites.flatMap((site) =>
     ofSite(site.name, [
       checkPlan(study, site),
-      ...(site.arms.length > 0 && !isRehearsal ? [checkWindow(study, site)] : []),
+      ...(site.arms.length > 0 && !isRehearsal(study) ? [checkWindow(study, site)] : []),
     ]),
   );
 }

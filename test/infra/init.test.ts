@@ -197,14 +197,14 @@ test("a server that has a name needs one record, and a folder of release 0.1 sta
   assert.doesNotMatch(read("infra/certificates.sh"), /rfc2136/);
 });
 
-test("a rehearsal avoids ports that are taken, and prints programs that can be run", async (t) => {
+test("a rehearsal avoids ports that are taken, and says how to start it", async (t) => {
   const taken = [8080, 8443].map((port) => createServer().listen(port, "127.0.0.1"));
   t.after(() => taken.map((server) => server.close()));
   await Promise.allSettled(taken.map((server) => once(server, "listening")));
-  const { stdout, study } = init({});
+  const { stdout, study, read } = init({});
   assert.notEqual(study().endpoints.port, 8443);
-  assert.match(stdout, /serve --port (?!8080 )/);
-  assert.ok(existsSync(/(\S+) run --config/.exec(stdout)[1]));
+  assert.notEqual(JSON.parse(read("infra/hosts.json")).ports.collector, 8080);
+  assert.match(stdout, /This is a rehearsal.*\n.* apply\n/);
 });
 
 test("commands take the store from the file that the services read, unless the shell says otherwise", () => {

@@ -1,0 +1,46 @@
+/** A rehearsal installs nothing: its services are children of the command, and end with it. */
+import { once } from "node:events";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { spawnBound } from "../../common/child.ts";
+import { Closers } from "../../common/closers.ts";
+import { type Deployment, serviceArguments } from "../deployment.ts";
+import { infraFiles, writeDeployment } from "../files.ts";
+import { isFrontUp } from "./services.ts";
+
+/** Runs the services until `stopped` settles or one of them ends, and calls `onReady` once the front answers. */
+export async function rehearse(deployment: Deployment, stopped: Promise<void>, onReady: () => void) {
+  const { dataFolder, programs } = deployment;
+  const firstflight = [programs.node, programs.firstflight, "--data", dataFolder];
+  const { collector, endpoints } = serviceArguments(deployment);
+  const commands = {
+    collector: [...firstflight, ...collector],
+    endpoints: [...firstflight, ...endpoints],
+    front: [programs.caddy, "run", "--config", join(dataFolder, "infra/Caddyfile")],
+  };
+  writeDeployment(deployment, infraFiles(deployment));
+
+  const closers = new Closers();
+  const failures = Object.entries(commands).map(async ([name, command]) => {
+    const child = spawnBound(command, {
+      stdio: ["ignore", "inherit", "inherit"],
+      env: { ...process.env, XDG_DATA_HOME: dataFolder },
+    });
+    const exited = once(child, "exit");
+    closers.defer(() => {
+      child.kill();
+      return exited;
+    });
+    await exited;
+    throw new Error(`The rehearsal's ${name} stopped. Its own message, above, says why.`);
+  });
+  const ended = Promise.race([stopped, ...failures]).then(() => true);
+  try {
+    do if (await Promise.race([ended, setTimeout(200, false)])) return;
+    while (!(await isFrontUp(deployment)));
+    onReady();
+    await ended;
+  } finally {
+    await closers.close();
+  }
+}
