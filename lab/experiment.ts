@@ -57,6 +57,11 @@ async function wire(options: LabOptions, closers: Closers) {
   const hasQuic = options.study.arms.some(({ transport }) => transport === "quic");
   const refused = (options.sweep ?? [options]).map((each) => refusal(link.kind, each, hasQuic)).find(Boolean);
   if (refused) throw new Error(whyRelay ? `${refused} There is ${whyRelay}.` : refused);
+  const large = options.study.arms.find((arm) => arm.paddingBytes > 0 || arm.key.startsWith("ml-dsa"));
+  if (whyRelay && large)
+    throw new Error(
+      `There is ${whyRelay}. A relay would hide what the large chain of ${large.id} costs. To use one anyway, give --link relay.`,
+    );
 
   const servers = await startServers(options, link.kind, closers);
   const lanes: Lane[] = [];

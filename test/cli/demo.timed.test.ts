@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import which from "which";
 import { binary, cli } from "../cli.ts";
 import { scratchFolder } from "../scratch.ts";
 import { waitFor } from "../wait-for.ts";
@@ -146,4 +147,17 @@ test("a bad option, or one that the link cannot obey, names the cause", async ()
     assert.match(stderr, message);
   });
   await Promise.all(faults);
+});
+
+test("without the tools for a packet link, a large chain is not measured on a relay unasked", async () => {
+  const PATH = scratchFolder();
+  symlinkSync(which.sync("setpriv"), join(PATH, "setpriv"));
+  const { code, stderr } = await cli(
+    ["demo", "--study", "post-quantum", "--exit", "--data", scratchFolder()],
+    {
+      env: { ...process.env, PATH },
+    },
+  );
+  assert.equal(code, 1);
+  assert.match(stderr, /no packet link.*large chain of tls13-mldsa.*--link relay/);
 });
