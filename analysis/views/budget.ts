@@ -131,6 +131,8 @@ export async function budget(store: Store, question: Question): Promise<View<Bud
   const asked = await resolve(store, {
     ...question,
     ...(isEmpty && { a: undefined, b: undefined }),
+    // An assumed pilot is a campaign to come, whatever lab or imported data the store holds now.
+    ...(spread && !question.intervals && { intervals: "sequential" }),
     weights: "none",
   });
   const { scope, studies, arms, a, b, margin, intervals } = asked;

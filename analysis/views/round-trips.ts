@@ -69,7 +69,7 @@ export async function roundTrips(store: Store, question: Question): Promise<View
   });
   return framed(scope, {
     name: "round-trips",
-    title: `Round trips in ${timeInWords(scope.question)}`,
+    title: `${timeInWords(scope.question)}, in round trips`,
     rows,
     lack: `No selected impression has a known round trip of ${MIN_RTT_MS} ms or more.`,
     ...frame,
