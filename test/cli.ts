@@ -25,8 +25,8 @@ export async function answerOf(args: string[], data: string, env?: NodeJS.Proces
 }
 
 /** Starts a command that stays up, and waits for the line of its output that matches `ready`. */
-export async function startCli(args: string[], ready: RegExp) {
-  const child = spawn(process.execPath, [binary, ...args], { stdio: ["ignore", "pipe", "ignore"] });
+export async function startCli(args: string[], ready: RegExp, { cwd }: { cwd?: string } = {}) {
+  const child = spawn(process.execPath, [binary, ...args], { cwd, stdio: ["ignore", "pipe", "ignore"] });
   const close = async () => child.kill() && (await once(child, "exit"));
   for await (const line of createInterface(child.stdout)) {
     const match = ready.exec(line);
