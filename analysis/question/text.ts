@@ -116,7 +116,7 @@ export const questionFields = {
   },
   metric: {
     value: "metric",
-    help: `${metricNames.join(", ")} (default: ${DEFAULT_METRIC})`,
+    help: `${metricNames.join(", ")} (default: ${DEFAULT_METRIC}, or first_byte for arms that differ in transport or session)`,
     read: (text) => oneOf(metricNames, text),
   },
   a: { value: "arm", help: "the baseline arm", read: (text) => text.trim() },

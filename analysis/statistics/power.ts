@@ -1,6 +1,6 @@
 /** How many pairs it takes for a verdict to find a harm, given the noise in a pilot. */
 import { betaQuantile, binomialCdf, normalCdf, normalQuantile } from "./distributions.ts";
-import { type Histogram, sizeOf, sumOf } from "./histogram.ts";
+import { type Sample, sizeOf, sumOf } from "./histogram.ts";
 import { MIN_MEAN_PAIRS, WINSORISED } from "./means.ts";
 import { type Looks, MIN_PAIRS, sideOf, verdictLevel } from "./paired.ts";
 import { netInterval, type Tally } from "./proportions.ts";
@@ -46,7 +46,7 @@ function signTestSize(share: number, aim: Aim): number {
 const reachAt = (n: number) => Math.min(0.25, Math.max(0.1, 1 / Math.cbrt(n)));
 
 /** The pairs at which a true `difference` gets a verdict. */
-export function pairsNeeded(differences: Histogram, difference: number, aim: Aim): Need {
+export function pairsNeeded(differences: Sample, difference: number, aim: Aim): Need {
   const [n, grain] = [sizeOf(differences), grainOf(differences)];
   // A median cannot resolve less than a step of the clock.
   const statistic = difference < grain ? "mean" : "median";
@@ -97,7 +97,7 @@ export function triesNeeded(pilot: Tally, excess: number, aim: Aim): number {
 }
 
 /** The share of pairs that would read above zero, were the pilot's median `room` beyond the half step that reads zero. */
-function shareAboveZero(differences: Histogram, room: number, grain: number): number {
+function shareAboveZero(differences: Sample, room: number, grain: number): number {
   const n = sizeOf(differences);
   const median = untiedQuantile(differences, 0.5, grain);
   // Close to the median a pilot has too few values to count, so the density around it is used.
@@ -118,7 +118,7 @@ function shareAboveZero(differences: Histogram, room: number, grain: number): nu
 }
 
 /** The winsorised mean's standard deviation for one pair. Among ties, that of a sample depends on its size. */
-function untiedSpread(differences: Histogram, grain: number): number {
+function untiedSpread(differences: Sample, grain: number): number {
   const at = (p: number) => untiedQuantile(differences, p, grain);
   const [low, high] = [at(WINSORISED), at(1 - WINSORISED)];
   const below = low - at(1.5 * WINSORISED) + at(WINSORISED / 2);
@@ -129,7 +129,7 @@ function untiedSpread(differences: Histogram, grain: number): number {
 }
 
 /** A quantile with each tie spread evenly over its step of the clock. */
-function untiedQuantile(histogram: Histogram, p: number, grain: number): number {
+function untiedQuantile(histogram: Sample, p: number, grain: number): number {
   let left = p * sizeOf(histogram);
   let index = 0;
   while (left > (histogram.counts[index] as number)) left -= histogram.counts[index++] as number;

@@ -3,17 +3,25 @@ import type { Store } from "../../store/store.ts";
 import { pairsOf } from "../queries/measures.ts";
 import { type Question, QuestionError } from "../question/question.ts";
 import { scopeOf } from "../question/scope.ts";
-import { merged, sizeOf } from "../statistics/histogram.ts";
-import { type Aim, GUESS_FACTOR, pairsAssumed, pairsNeeded, triesNeeded } from "../statistics/power.ts";
+import { sizeOf } from "../statistics/histogram.ts";
+import {
+  type Aim,
+  GUESS_FACTOR,
+  type Need,
+  pairsAssumed,
+  pairsNeeded,
+  triesNeeded,
+} from "../statistics/power.ts";
 import type { IntervalKind } from "../statistics/sequential.ts";
 import { DECISIVE_BREAKAGE } from "../statistics/verdict.ts";
 import { framed, impressionCounts } from "./answer.ts";
-import type { Ends } from "./difference-rows.ts";
+import { type Ends, pairsIn } from "./difference-rows.ts";
 import { baselineOf, familySize } from "./difference-view.ts";
 import { pairGroups } from "./differences.ts";
-import { breakageIn, differencesIn } from "./pair-evidence.ts";
+import { evidenceIn } from "./pair-evidence.ts";
 import { type Resolved, resolve } from "./resolve.ts";
 import { type Grouped, toShare, type View } from "./view.ts";
+import { uncoveredOf, weightWarnings } from "./weighting.ts";
 
 export interface BudgetRow extends Grouped, Ends<"pairs" | "impressions" | "cost"> {
   baseline: string;
@@ -48,7 +56,8 @@ const ASSUMED_YIELD = 0.5;
 function sentenceOf(row: Omit<BudgetRow, "sentence">): string {
   const lead = row.group === "Everyone" ? "" : `${row.group}: `;
   if (row.pairs_needed === null) {
-    return `${lead}Too few pairs to estimate the noise: ${count(row.n)}, where ${MIN_PILOT_PAIRS} are needed. Assume it with --spread.`;
+    const why = row.n < MIN_PILOT_PAIRS ? "" : " after weighting";
+    return `${lead}Too few pairs to estimate the noise: ${count(row.n)}, where ${MIN_PILOT_PAIRS} are needed${why}. Assume it with --spread.`;
   }
   const money = (cost: number) => cost.toFixed(2);
   const within = (value: number | null, low: number | null, high: number | null, format = count) =>
@@ -87,22 +96,39 @@ async function billingOf({ scope }: Resolved) {
     : { billed: selected, isKnown: false, warnings: [`${doubt} The impressions shown are stored ones.`] };
 }
 
+/** Weighted pairs are worth fewer plain ones, so a weighted verdict takes that many times more. */
+const scaled = ({ statistic, pairs, range: [low, high] }: Need, times: number): Need => ({
+  statistic,
+  pairs: Math.ceil(pairs * times),
+  range: [Math.ceil(low * times), Math.ceil(high * times)],
+});
+
 async function measuredPilots(asked: Resolved, difference: number, aim: Aim) {
-  const { scope, a = "", b } = asked;
-  const [{ keys, definitions, groups }, billing] = await Promise.all([
+  const { scope, a = "", b, margin, weights } = asked;
+  const [{ keys, definitions, cells, groups }, billing] = await Promise.all([
     pairGroups(asked, b ? pairsOf(scope.question, a, b) : undefined, () => true),
     billingOf(asked),
   ]);
   const own = { ...aim, comparisons: (aim.comparisons ?? 1) * groups.length };
-  const pilots = groups.map(({ head, strata }) => {
-    const pairs = merged(strata.map(({ data }) => data.pairs));
-    const [differences, breakage] = [differencesIn(pairs), breakageIn(pairs)];
-    const n = sizeOf(differences);
-    const need = n >= MIN_PILOT_PAIRS ? pairsNeeded(differences, difference * 10, own) : null;
+  const pilots = groups.map((group) => {
+    const { head, strata } = group;
+    const { differences, breakage } = evidenceIn(strata, margin);
+    const n = strata.reduce((sum, { data }) => sum + pairsIn(data), 0);
+    const effective = sizeOf(differences);
+    const need =
+      effective >= MIN_PILOT_PAIRS
+        ? scaled(pairsNeeded(differences, difference * 10, own), n / effective)
+        : null;
     const breakagePairs = need && Math.ceil((triesNeeded(breakage, DECISIVE_BREAKAGE, own) * n) / breakage.n);
-    return { head, n, billedFor: (needed: number) => (needed * billing.billed) / n, need, breakagePairs };
+    const billedFor = (needed: number) => (needed * billing.billed) / n;
+    return { head, n, billedFor, need, breakagePairs, weighting: uncoveredOf(group, differences, pairsIn) };
   });
-  return { ...billing, keys, definitions, pilots, warnings: pilots.length > 0 ? billing.warnings : [] };
+  const weightings = pilots.map(({ weighting }) => weighting);
+  const warnings = [
+    ...(pilots.length > 0 ? billing.warnings : []),
+    ...weightWarnings(weights, cells, weightings),
+  ];
+  return { ...billing, keys, definitions, pilots, weights, warnings };
 }
 
 function assumedPilot(asked: Resolved, spread: number, difference: number, aim: Aim) {
@@ -117,7 +143,7 @@ function assumedPilot(asked: Resolved, spread: number, difference: number, aim: 
   };
   const warning =
     `Nothing here is measured. It assumes a spread of ${spread} ms, give or take a factor of ${GUESS_FACTOR}, ` +
-    `that ${percent(share)} of billed impressions give a pair (--yield), and that each arm fails for 1% by chance.`;
+    `that ${percent(share)} of billed impressions give a pair (--yield), no weights, and that each arm fails for 1% by chance.`;
   return { billed: 0, isKnown: true, keys: [], definitions: [], pilots: [pilot], warnings: [warning] };
 }
 
@@ -126,6 +152,12 @@ export async function budget(store: Store, question: Question): Promise<View<Bud
   if (spend !== undefined && (cpm !== undefined || !question.billed)) {
     throw new QuestionError("Give either --cpm, or --spend with --billed.", "spend");
   }
+  if (spread && question.weights && question.weights !== "none") {
+    throw new QuestionError(
+      "Weights need a measured audience. Give either --spread or --weights.",
+      "weights",
+    );
+  }
   // A pilot can be priced before its arms have any data.
   const isEmpty = spread && (await scopeOf(store, question)).days.length === 0;
   const asked = await resolve(store, {
@@ -133,7 +165,7 @@ export async function budget(store: Store, question: Question): Promise<View<Bud
     ...(isEmpty && { a: undefined, b: undefined }),
     // An assumed pilot is a campaign to come, whatever lab or imported data the store holds now.
     ...(spread && !question.intervals && { intervals: "sequential" }),
-    weights: "none",
+    ...(spread && { weights: "none" }),
   });
   const { scope, studies, arms, a, b, margin, intervals } = asked;
   const difference = question.difference ?? (margin || 1);

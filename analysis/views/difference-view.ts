@@ -38,6 +38,8 @@ export function familySize({ arms, studies, a }: Pairing, b = ""): number {
   return rivals.includes(b) ? 2 : 2 * (others - 1);
 }
 
+const ONE_LOOK = " These intervals hold for one look. If it runs on, ask for sequential ones.";
+
 /** Whether the study's own question can be closed. Any other filter, margin or metric asks another question. */
 function settledOf(asked: Resolved, rows: DifferenceRow[]): View["settled"] {
   const { scope, margin, metric, intervals, usualIntervals, isComplete, weights } = asked;
@@ -60,7 +62,7 @@ function settledOf(asked: Resolved, rows: DifferenceRow[]): View["settled"] {
   if (isComplete)
     return {
       done: true,
-      sentence: `The study has reached its target, and can stop. The verdict: ${verdicts}.`,
+      sentence: `The study has reached its target, and can stop. The verdict: ${verdicts}.${intervals === "fixed" ? ONE_LOOK : ""}`,
     };
   if (own.some(({ verdict }) => verdict === "inconclusive"))
     return {

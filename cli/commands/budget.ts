@@ -20,6 +20,7 @@ export function register(program: Command) {
     "by",
     "metric",
     "intervals",
+    "weights",
   );
   addOutputOptions(command).action((a?: string, b?: string) => showViews(command, ["budget"], { a, b }));
 }

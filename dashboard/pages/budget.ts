@@ -11,6 +11,7 @@ import {
   metricControl,
   pairControls,
   resolvedBy,
+  weightsControl,
 } from "../question-controls.ts";
 import { ask } from "../requests.ts";
 import { emptyState, loaded } from "../states.ts";
@@ -79,7 +80,7 @@ export const budgetPage: Page = {
     const url = viewUrl("budget", { ...params("a", "b", "billed", ...PLAN), by });
     const now = resolvedBy(url);
     return html`${controls(pairControls(now), metricControl(now), groupControl(by))}
-      ${controls(planControls(firstRow(url)), numberField("Impressions billed so far", "billed"), intervalsControl(now))}
+      ${controls(planControls(firstRow(url)), numberField("Impressions billed so far", "billed"), intervalsControl(now), weightsControl(now))}
       ${loaded(url, budgetCard)}`;
   },
   withoutData() {

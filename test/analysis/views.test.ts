@@ -241,7 +241,7 @@ test("a study's comparison and margin are the defaults, and results are interim 
   await given([pair("declared", 50, 52, { country: "IS" })]);
   const late = await ask("compare", { country: ["IS"], intervals: undefined });
   assert.deepEqual([late.interim, late.intervals, late.settled], [null, "fixed", null]);
-  assert.match((await ask("differences")).settled.sentence, /reached its target/);
+  assert.match((await ask("differences")).settled.sentence, /reached its target.* hold for one look/);
   assert.equal((await ask("compare", { margin: 1 })).rows[0].verdict, "slower");
 });
 
@@ -332,6 +332,29 @@ test("a budget turns pairs into billed impressions and money", async () => {
     [row.pairs_needed * 10, row.pairs_needed * 10 - 1000, (row.pairs_needed * 3) / 100],
   );
   assert.match((await ask("budget", { a: A, b: B })).warnings[0], /Without the billed count/);
+});
+
+test("a budget allows for the study's weights, as the verdict will", async () => {
+  const viewers = (count, device) =>
+    times(count, (index) => pair("weighted-budget", 100, 50.1 + (index % 100), { device }));
+  const rows = [
+    { values: ["desktop"], weight: 0.3 },
+    { values: ["mobile"], weight: 0.7 },
+  ];
+  const population = { name: "people.csv", dimensions: ["device"], rows };
+  const ask = await given([...viewers(400, "desktop"), ...viewers(100, "mobile")], { population });
+  const question = { a: A, b: B, difference: 2, billed: 1000 };
+  const [weighted, plain] = [
+    await ask("budget", question),
+    await ask("budget", { ...question, weights: "none" }),
+  ];
+  // Both devices have the same noise, so only Kish's factor is left, to within the 1 ms steps of these timings.
+  const factor = 0.3 ** 2 / 0.8 + 0.7 ** 2 / 0.2;
+  const ratio = weighted.rows[0].impressions_needed / plain.rows[0].impressions_needed;
+  assert(Math.abs(ratio / factor - 1) < 0.06, String(ratio));
+  assert(weighted.rows[0].breakage_pairs > factor * plain.rows[0].breakage_pairs);
+  assert.deepEqual([weighted.weights.name, plain.weights], ["people.csv", null]);
+  await assert.rejects(ask("budget", { spread: 5, weights: population }), /either --spread or --weights/);
 });
 
 test("several sources need a choice, and imported data needs no study, position or round trip", async () => {
