@@ -9,7 +9,6 @@ import { Command } from "commander";
 import { generateSynthetic } from "../bench/synthetic/generate.ts";
 import { openStore } from "../store/open.ts";
 import { loadStudy } from "../study/file/load.ts";
-import { startCli } from "./cli.ts";
 import { scratchFolder } from "./scratch.ts";
 import { storeSampleScans } from "./survey/sample-scans.ts";
 
@@ -30,7 +29,7 @@ await generateSynthetic(store, { study: loadStudy("study.yaml"), impressions: 30
 await storeSampleScans(store);
 
 /** Runs a command in this process, since starting one for each would take most of the time. Gives what it printed. */
-async function firstflight(args) {
+async function firstflight(args, onPrint = (_text) => {}) {
   const program = new Command().option("--data <dir>", "", "firstflight-data").exitOverride();
   (await import(`../cli/commands/${args[0]}.ts`)).register(program);
   let printed = "";
@@ -40,6 +39,7 @@ async function firstflight(args) {
     mock.method(stream, "write", (chunk, ...rest) => {
       if (typeof chunk !== "string") return write(chunk, ...rest);
       printed += chunk;
+      onPrint(printed);
       return true;
     });
   }
@@ -71,9 +71,10 @@ test("docs/analysis.md shows what its commands print", async () => {
 
 test("docs/dashboard.md starts a server, whose routes and fields are those in docs/api.md", async (t) => {
   const command = wordsOf(blocksOf("dashboard")[0][2].replace("8081", "0")).slice(1);
-  const { match, close } = await startCli(command, /(http:\S+)\/login#(\S+)/);
-  t.after(close);
-  const [, origin, token] = match;
+  const link = Promise.withResolvers();
+  const served = firstflight(command, link.resolve);
+  t.after(() => process.emit("SIGHUP") && served);
+  const [, origin, token] = /(http:\S+)\/login#(\S+)/.exec(await Promise.race([link.promise, served]));
   const shell = (line) => promisify(exec)(line.replace("http://127.0.0.1:8081", origin));
   await follow("api", async (line) => JSON.stringify(JSON.parse((await shell(line)).stdout), null, 1));
 
