@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import type { TopLevelSpec } from "vega-lite";
 import type { Look } from "../analysis/figures/layout.ts";
-import type { RowFormat } from "../common/text/tables.ts";
+import { type RowFormat, toJson } from "../common/text/tables.ts";
 import { writeResult } from "./print.ts";
 import { addFileOptions, formatOf, lookOf } from "./show-view.ts";
 
@@ -24,7 +24,7 @@ export async function writeFigure(command: Command, draw: (look: Look) => TopLev
   const [{ out }, format] = [command.opts(), outputFormat(command) as FigureFormat];
   const look = lookOf(command);
   const spec = draw(look);
-  if (format === "vega-lite") return writeResult(`${JSON.stringify(spec, null, 2)}\n`, out);
+  if (format === "vega-lite") return writeResult(toJson(spec), out);
   const { drawAs } = await import("../analysis/output/formats.ts");
   await writeResult(await drawAs(spec, format, look), out);
   if (look.bare) console.error(spec.description);

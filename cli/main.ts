@@ -1,16 +1,13 @@
 #!/usr/bin/env node
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { Command } from "commander";
+import { DESCRIPTION, VERSION } from "../common/version.ts";
 import { loadEnvironment } from "../infra/environment.ts";
 import { handBack } from "../store/folder-owner.ts";
 
-const { version, description } = JSON.parse(
-  readFileSync(new URL(import.meta.resolve("#package/package.json")), "utf8"),
-);
-
 const program = new Command("firstflight")
-  .description(description)
-  .version(version)
+  .description(DESCRIPTION)
+  .version(VERSION)
   .option("--data <dir>", "the data folder", process.env.FIRSTFLIGHT_DATA ?? "firstflight-data")
   .hook("preAction", (command) => loadEnvironment(command.opts().data))
   .configureHelp({ showGlobalOptions: true, sortSubcommands: true })

@@ -7,10 +7,11 @@ import {
   readQuestion,
   selectionFields,
 } from "../analysis/question/text.ts";
+import { flagOf } from "../common/text/wording.ts";
 
 function optionOf(name: QuestionField): Option {
   const { value, help } = questionFields[name];
-  const option = new Option(`--${name === "a" ? "baseline" : name.replaceAll("_", "-")} <${value}>`, help);
+  const option = new Option(`${flagOf(name === "a" ? "baseline" : name)} <${value}>`, help);
   return value === "list"
     ? option.argParser((text, earlier?: string[]) => [...(earlier ?? []), text])
     : option;

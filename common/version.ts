@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 
 /** This release of Firstflight. */
-export const VERSION: string = JSON.parse(
-  readFileSync(new URL(import.meta.resolve("#package/package.json")), "utf8"),
-).version;
+export const { version: VERSION, description: DESCRIPTION }: { version: string; description: string } =
+  JSON.parse(readFileSync(new URL(import.meta.resolve("#package/package.json")), "utf8"));

@@ -66,7 +66,7 @@ export const pairControls = (now: Resolved) => [
 export const marginControl = ({ margin }: Resolved) =>
   numberField("Equivalent within (ms)", "margin", String(margin ?? ""));
 
-export const toleranceControl = ({ tolerance }: Resolved) =>
+const toleranceControl = ({ tolerance }: Resolved) =>
   numberField("Failures within (points)", "tolerance", String(tolerance ?? ""));
 
 const intervalKinds: Options = [

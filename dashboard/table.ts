@@ -1,5 +1,6 @@
 import { html } from "lit-html";
 import { Directive, directive } from "lit-html/directive.js";
+import { cellOf, fieldsOf } from "../common/text/tables.ts";
 import { count } from "../common/text/wording.ts";
 import { redraw } from "./redraw.ts";
 
@@ -13,12 +14,11 @@ export interface Column<Row> {
 const ROWS_AT_ONCE = 100;
 
 /** One column for each field, with the values as they are. */
-export function plainColumns(rows: readonly object[]): Column<object>[] {
-  const at = (row: object, field: string) => (row as Record<string, unknown>)[field];
-  return [...new Set(rows.flatMap(Object.keys))].map((field) => ({
+function plainColumns(rows: readonly object[]): Column<object>[] {
+  return fieldsOf(rows).map((field) => ({
     label: field,
-    cell: (row) => String(at(row, field) ?? "–"),
-    numeric: rows.every((row) => /^[-+<>]?[\d.,]*%?( to .*)?$/.test(String(at(row, field) ?? ""))),
+    cell: (row) => String(cellOf(row, field) ?? "–"),
+    numeric: rows.every((row) => /^[-+<>]?[\d.,]*%?( to .*)?$/.test(String(cellOf(row, field) ?? ""))),
   }));
 }
 

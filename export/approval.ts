@@ -1,6 +1,7 @@
 /** The record of a review, and the audit log that keeps it. */
 import { appendFile, mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { toJson } from "../common/text/tables.ts";
 import { sha256 } from "./checksums.ts";
 
 export interface Approval {
@@ -22,7 +23,7 @@ export function sealed(fields: Omit<Approval, "seal">): Approval {
   return { ...ordered, seal: sha256(JSON.stringify(ordered)) };
 }
 
-export const approvalText = (approval: Approval): string => `${JSON.stringify(approval, null, 2)}\n`;
+export const approvalText = (approval: Approval): string => toJson(approval);
 
 export interface AuditLine extends Approval {
   archive_sha256: string;

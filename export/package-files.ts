@@ -1,6 +1,7 @@
 /** Every file of a package, from its contents. The same contents give the same bytes. */
 
 import { toCsv } from "../common/text/csv.ts";
+import { toJson } from "../common/text/tables.ts";
 import { type Checksums, listing, SUMS, sha256 } from "./checksums.ts";
 import { type Contents, DRAFT_MARK, type Status } from "./contents.ts";
 import { MINIMUM } from "./counters.ts";
@@ -17,7 +18,6 @@ export const ROWS = "rows.csv";
 
 export type Files = Map<string, string | Uint8Array>;
 
-const json = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
 const schemaOf = (fields: Fields) => ({
   fields: Object.entries(fields).map(([name, field]) => ({ name, ...field })),
 });
@@ -35,7 +35,7 @@ export async function packageFiles(contents: Contents, status: Status, rowsCheck
   const { results, curves, reproduced, costs, suppression, rowStep, rowColumns, ...provenance } = contents;
   files.set(
     "provenance.json",
-    json({ status, ...provenance, row_step_ms: rowStep, minimum_impressions: MINIMUM }),
+    toJson({ status, ...provenance, row_step_ms: rowStep, minimum_impressions: MINIMUM }),
   );
   files.set("methods-and-ethics.md", toMarkdown(statement(contents, status)));
   files.set("privacy-report.md", toMarkdown(privacyReport(contents, status)));
@@ -57,7 +57,7 @@ export async function packageFiles(contents: Contents, status: Status, rowsCheck
     dialect: { delimiter: ",", doubleQuote: true },
     schema: schemaOf(fields),
   });
-  const descriptor = json({
+  const descriptor = toJson({
     profile: "data-package",
     name: "firstflight-results",
     title: titleOf(contents),

@@ -1,12 +1,12 @@
 /** The plans that make no package, and why. */
 
 import { conditionNames, conditions, QuestionError } from "../analysis/question/question.ts";
+import { flagOf } from "../common/text/wording.ts";
 import type { Dimension } from "../study/record/dimensions.ts";
 import type { Metric } from "../study/record/metrics.ts";
 import type { Contents } from "./contents.ts";
 import { type Counter, MINIMUM, type ProbeKind } from "./counters.ts";
 import type { PlannedBlock } from "./disclosure.ts";
-import { flagOf } from "./request.ts";
 
 export const nothingToRelease = (hindered: boolean) =>
   new QuestionError(

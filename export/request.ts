@@ -10,6 +10,7 @@ import {
 } from "../analysis/question/question.ts";
 import { selectionFields } from "../analysis/question/text.ts";
 import { resolve } from "../analysis/views/resolve.ts";
+import { flagOf } from "../common/text/wording.ts";
 import type { Store } from "../store/store.ts";
 import { metricNames } from "../study/record/metrics.ts";
 import type { Contents } from "./contents.ts";
@@ -34,8 +35,6 @@ const selectionIn = (question: Question): Selection =>
       question[name]?.length ? [[name, question[name]]] : [],
     ),
   );
-
-export const flagOf = (name: string) => `--${name.replaceAll("_", "-")}`;
 
 export async function resolveRequest(store: Store, options: DraftOptions, approved: readonly Entry[]) {
   const { question, revise } = options;

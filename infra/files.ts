@@ -1,6 +1,7 @@
 /** The deployment files of a data folder, and their writing. */
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { toJson } from "../common/text/tables.ts";
 import { writeFiles } from "../common/write-files.ts";
 import { caddyfile } from "./caddyfile.ts";
 import { certificateScript } from "./certbot.ts";
@@ -39,7 +40,7 @@ export function infraFiles(deployment: Deployment): Files {
   ];
   return [
     ...files.map(([name, text]): Files[number] => [`infra/${name}`, text]),
-    [HOSTS_FILE, `${JSON.stringify(hosts, null, 2)}\n`],
+    [HOSTS_FILE, toJson(hosts)],
   ];
 }
 

@@ -1,4 +1,5 @@
 /** What a link is asked to be, and how that is written in names, sentences and rows. */
+import type { congestionControls } from "../study/file/link-settings.ts";
 import type { FieldValues } from "../study/record/fields.ts";
 
 export interface Conditions {
@@ -17,7 +18,7 @@ export interface Conditions {
   burst?: number;
   /** Of the server's TCP, in segments. */
   initcwnd?: number;
-  congestion?: "cubic" | "bbr" | "reno";
+  congestion?: (typeof congestionControls)[number];
   /** Loses all UDP but DNS, as some firewalls do. */
   blocksUdp?: boolean;
 }

@@ -5,7 +5,7 @@ import { MAX_TIMING_MS, toTenths } from "./timings.ts";
 import type { Marks, ProbeResult } from "./wire.ts";
 
 /** How the browser said that a probe ended. The wire carries the index. */
-export const statuses = ["loaded", "refused", "timed_out", "blocked"] as const;
+const statuses = ["loaded", "refused", "timed_out", "blocked"] as const;
 
 export interface Evidence {
   /** Null for a probe that no beacon reported. */

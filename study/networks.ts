@@ -1,9 +1,10 @@
 /** Reads a table of networks, such as APNIC's estimates of their populations. */
 import { readSheet } from "../common/sheet/sheet.ts";
 import { readNumber } from "../common/sheet/spelling.ts";
+import { count } from "../common/text/wording.ts";
 
 /** Such tables run down to networks with a single user. */
-export const FEWEST_USERS = 100_000;
+const FEWEST_USERS = 100_000;
 
 const columns = {
   asn: {
@@ -29,5 +30,5 @@ export async function readLargeNetworks(file: string): Promise<number[]> {
   const rows = await readSheet(file, columns);
   const large = [...new Set(rows.filter(({ users }) => users >= FEWEST_USERS).map(({ asn }) => asn))];
   if (large.length > 0) return large;
-  throw new Error(`${file} has no network of ${FEWEST_USERS.toLocaleString("en")} users or more.`);
+  throw new Error(`${file} has no network of ${count(FEWEST_USERS)} users or more.`);
 }

@@ -2,6 +2,7 @@ import { type ChildProcess, execFileSync } from "node:child_process";
 import type { Socket } from "node:dgram";
 import type { Server } from "node:net";
 import { fileURLToPath } from "node:url";
+import pLimit from "p-limit";
 import { spawnBound, stopChild } from "../common/child.ts";
 import { ignore } from "./engine.ts";
 import type { Activity, Order, Primed } from "./worker-messages.ts";
@@ -68,10 +69,9 @@ export function startWorkers(
     });
 
   // A "done" does not say which order it answers, so they go one at a time.
-  let last: Promise<unknown> = Promise.resolve();
+  const queue = pLimit(1);
   async function inTurn(to: ChildProcess[], order: Order, handle?: Server | Socket) {
-    last = last.then(() => Promise.all(to.map((child) => send(child, order, handle))));
-    await Promise.race([last, failed]);
+    await Promise.race([queue(() => Promise.all(to.map((child) => send(child, order, handle)))), failed]);
   }
 
   return {

@@ -1,6 +1,6 @@
 /** What every figure shares: its look and its heading. It can run in a browser. */
 import type { TopLevelSpec } from "vega-lite";
-import { printable } from "../../common/text/tables.ts";
+import { escapeMarkup } from "../../common/text/tables.ts";
 import { palette } from "../views/palette.ts";
 import type { Grouped, View } from "../views/view.ts";
 import { wrapped } from "./fit-text.ts";
@@ -52,10 +52,8 @@ export type Heading = Pick<View, "title" | "caption"> & { warnings?: readonly st
 export const wordsOf = ({ usermeta }: TopLevelSpec) => usermeta as Required<Heading> & { key: string };
 
 /** Every saved SVG has the heading as its description too, so that a bare figure still has it. */
-export function withDescription(svg: string, { description = "" }: TopLevelSpec): string {
-  const words = printable(description).replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
-  return svg.replace(">", () => `><desc>${words}</desc>`);
-}
+export const withDescription = (svg: string, { description = "" }: TopLevelSpec): string =>
+  svg.replace(">", () => `><desc>${escapeMarkup(description)}</desc>`);
 
 /** Puts the heading and the theme on a figure. `key` says how to read its marks. */
 export function sheet(view: Heading, style: Style, key: string, body: object): TopLevelSpec {

@@ -1,11 +1,10 @@
 /** Views as one HTML file that needs nothing else: no script, font or link. */
 
-import { fieldsOf, isNumeric, printable } from "../../common/text/tables.ts";
+import { escapeMarkup, fieldsOf, isNumeric } from "../../common/text/tables.ts";
 import type { View } from "../views/view.ts";
 import { readableRows, sentencesOf } from "./text.ts";
 
-const escaped = (text: unknown) =>
-  printable(String(text ?? "–")).replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`);
+const escaped = (text: unknown) => escapeMarkup(String(text ?? "–"));
 const each = <Item>(items: readonly Item[], html: (item: Item) => string) => items.map(html).join("");
 
 /** Fits the narrowest common phone. A figure grows with its page, up to where the wide one is legible. */

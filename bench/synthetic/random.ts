@@ -12,3 +12,7 @@ export function seeded(seed: number) {
   return { uniform, normal };
 }
 export type Random = ReturnType<typeof seeded>;
+
+/** The share of `runs` in which something happens. */
+export const rateOf = (runs: number, happens: () => unknown): number =>
+  Array.from({ length: runs }, happens).filter(Boolean).length / runs;

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { printable } from "../../common/text/tables.ts";
+import { count } from "../../common/text/wording.ts";
 import type { ImportSummary } from "../../import/import-file.ts";
 import { dataFolder, formatOption } from "../options.ts";
 import { stopSignal } from "../until-stopped.ts";
@@ -58,7 +59,6 @@ function datasetName(text: string): string {
 function inWords(summary: ImportSummary) {
   const { dataset, rows, repeated_rows, impressions, new_impressions, new_probes, bots, outcomes } = summary;
   const { extended_impressions: extended } = summary;
-  const count = (value: number) => value.toLocaleString("en");
   const { ok = 0, ...others } = outcomes;
   const leftOut = Object.entries(others).map(([outcome, n]) => `${count(n)} ${outcome.replace("_", " ")}`);
   const known = impressions - new_impressions;

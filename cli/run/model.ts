@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { printable, type RowFormat } from "../../common/text/tables.ts";
+import { printable, type RowFormat, toJson } from "../../common/text/tables.ts";
 import { suiteHandshake } from "../../server-cost/model/handshakes.ts";
 import { type ModelInputs, timeNow } from "../../server-cost/model/inputs.ts";
 import { chosenModel, chosenPredictions } from "../../server-cost/model/run.ts";
@@ -38,7 +38,7 @@ export async function runFit(command: Command): Promise<void> {
   const model = await chosenModel(inputsOf(command));
   if (format === "table") return writeResult(modelReport(model), out);
   model.warnings.forEach(warn);
-  if (format === "json") return writeResult(`${JSON.stringify(model, null, 2)}\n`, out);
+  if (format === "json") return writeResult(toJson(model), out);
   if (format === "csv") {
     const rows = model.fits.flatMap(({ residuals, ...fit }) =>
       residuals.map((point) => ({ ...fit, ...point })),

@@ -2,7 +2,7 @@
 import { csvLines } from "./csv.ts";
 import { type Column, cellOf, fieldsOf, type Rows } from "./tables.ts";
 
-export const fileFormats = ["json", "csv", "parquet"] as const;
+const fileFormats = ["json", "csv", "parquet"] as const;
 export type FileFormat = (typeof fileFormats)[number];
 export const isFileFormat = (format: string): format is FileFormat =>
   fileFormats.some((each) => each === format);

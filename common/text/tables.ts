@@ -26,9 +26,13 @@ export const textOf = (value: unknown) => (typeof value === "object" ? JSON.stri
 /** Text from a file or a viewer must not drive the terminal. */
 export const printable = (text: string): string => text.replace(/[\p{Cc}\u2028\u2029]/gu, "\ufffd");
 
+/** Text for HTML or SVG. */
+export const escapeMarkup = (text: string): string =>
+  printable(text).replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`);
+
 export const isNumeric = (text: string): boolean => /^[-+<>]?[\d.,]*(%| pt)?$/.test(text);
 
-export const toJson = (rows: readonly object[]): string => `${JSON.stringify(rows, null, 2)}\n`;
+export const toJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 /** Breaks text between words, into lines of up to `width` characters. A longer word is broken too. */
 export const wrapped = (text: string, width?: number): string[] =>

@@ -32,3 +32,6 @@ export function ordinal(n: number): string {
   const isTeen = n % 100 >= 11 && n % 100 <= 13;
   return `${n}${(!isTeen && ["", "st", "nd", "rd"][n % 10]) || "th"}`;
 }
+
+/** The option that sets a field. */
+export const flagOf = (name: string): string => `--${name.replaceAll("_", "-")}`;

@@ -2,6 +2,7 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { connect } from "node:net";
 import ipaddr from "ipaddr.js";
+import { isLoopback } from "../../common/addresses.ts";
 import { CLICKHOUSE_PORT, isLocalName, usualPorts } from "../deployment.ts";
 import { causeOf, type Finding, findingsOf } from "./finding.ts";
 
@@ -81,7 +82,7 @@ export async function checkAddresses(wanted: Lookup): Promise<{ findings: Findin
 
 /** Tries the ports of the deployment's private parts on its own public address. */
 export async function checkPrivatePorts(address: string, ports = usualPorts): Promise<Finding[]> {
-  if (ipaddr.parse(address).range() === "loopback") return [];
+  if (isLoopback(address)) return [];
   const { ok, fail } = findingsOf("private ports");
   const parts = Object.entries({
     [CLICKHOUSE_PORT]: "ClickHouse",

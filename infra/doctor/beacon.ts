@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import ipaddr from "ipaddr.js";
+import { isLoopback } from "../../common/addresses.ts";
 import type { CheckPlan } from "../../server/collector/intake.ts";
 import type { Study } from "../../study/study.ts";
 import type { Beacon } from "../../study/wire.ts";
@@ -56,7 +56,6 @@ export async function checkBeacon(
 /** A request to a public address must not look to the collector as if it came from the proxy. */
 function checkClientAddress(front: string, seen: string): Finding[] {
   const { ok, fail } = findingsOf("client address");
-  const isLoopback = (address: string) => ipaddr.process(address).range() === "loopback";
   if (isLoopback(front)) return [];
   if (seen && !isLoopback(seen)) return [ok("The collector sees each client through the front.")];
   return [

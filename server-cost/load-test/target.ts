@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
+import { isLoopback } from "../../common/addresses.ts";
 import type { Arm } from "../../study/arm.ts";
 import { runtimeLimit } from "../../tls-endpoints/tls-options.ts";
 import { programOf } from "./cores.ts";
@@ -52,14 +53,13 @@ export async function reachTarget({ url, pid, allowPublic }: Target, arms: reado
   if (pid && !programOf(pid))
     throw new Error(`There is no process ${pid} on this machine. Check --target-pid.`);
   const port = Number(url.port || 443);
-  const isLoopback = ipaddr.process(host).range() === "loopback";
-  const pids = pid ? [pid] : isLoopback ? listenersOf(host, port) : [];
+  const pids = pid ? [pid] : isLoopback(host) ? listenersOf(host, port) : [];
   return {
     unserved: arms.flatMap((arm) => {
       const reason = runtimeLimit(arm);
       return reason ? [{ arm, reason }] : [];
     }),
-    cores: isLoopback || pid ? serverCore() : [],
+    cores: isLoopback(host) || pid ? serverCore() : [],
     versions: [],
     nameOf: (_arm, header = "") => `target ${header.replace(/[^ -~]/g, "").slice(0, 60)}`.trim(),
     reach: () => ({ address: { host, port }, pids }),

@@ -2,9 +2,10 @@
 
 import { groupBy } from "../../common/group-by.ts";
 import { printable, toTable } from "../../common/text/tables.ts";
+import { count } from "../../common/text/wording.ts";
 import { type Cost, type Limit, MAX_ERROR_SHARE } from "./summary.ts";
 
-const whole = (value: number | null) => (value === null ? null : Math.round(value).toLocaleString("en"));
+const whole = (value: number | null) => (value === null ? null : count(value));
 const tenths = (value: number | null) => value?.toFixed(1) ?? null;
 
 type Estimated = "requests_per_s" | "server_cpu_us" | "capacity_per_core";

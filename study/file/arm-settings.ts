@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ciphers, dhSizes, engines, groups, keyTypes, versions } from "../../tls/algorithms.ts";
 import { type Arm, defineArm, MIN_PADDING_BYTES, SettingError, sessions, transports } from "../arm.ts";
-import { amount, flag, name, oneOf, section, text, whole } from "./values.ts";
+import { amount, flag, name, oneOf, oneOrMore, section, text, whole } from "./values.ts";
 
 const opensslNames = Object.fromEntries([...ciphers].map(([iana, { openssl }]) => [openssl, iana]));
 const versionNames = Object.fromEntries(
@@ -9,24 +9,6 @@ const versionNames = Object.fromEntries(
 );
 
 const MAX_LIST = 60;
-
-/** One value, or a list of them: `[6, 9]` or `6, 9`. */
-const oneOrMore = (value: z.ZodType<number>) =>
-  z.preprocess(
-    (given, context) => {
-      if (typeof given !== "string") return given;
-      if (/\d,\d/.test(given))
-        context.addIssue(
-          "could be one number or several. Write a number as 2.5 or 1500, and a list as [2, 5].",
-        );
-      return given.split(/[,;]/);
-    },
-    z
-      .array(value, { error: "must be a number, or a list of numbers such as [6, 9, 12]." })
-      .min(1, "cannot be an empty list.")
-      .max(MAX_LIST, `can have at most ${MAX_LIST} values.`),
-  );
-
 const toBytes = (kb: number) => Math.round(kb * 1000);
 
 /** One entry of the study file's `arms`. */
@@ -46,9 +28,10 @@ export const armSettings = z.preprocess(
         (kb) => kb === 0 || toBytes(kb) >= MIN_PADDING_BYTES,
         "must be 0 or at least 0.5, as it is carried in a certificate.",
       ),
+      MAX_LIST,
     ).optional(),
     padding_certificates: whole(1, 64).optional(),
-    payload_kb: oneOrMore(amount(0, 2000, { kb: 1, k: 1, mb: 1000 })).optional(),
+    payload_kb: oneOrMore(amount(0, 2000, { kb: 1, k: 1, mb: 1000 }), MAX_LIST).optional(),
     chain: oneOf(["full", "leaf-only"], { leaf: "leaf-only" }).optional(),
     transport: oneOf(transports, { http3: "quic", "http/3": "quic", h3: "quic" }).optional(),
     session: oneOf(sessions, { resume: "resumed", resumption: "resumed" }).optional(),

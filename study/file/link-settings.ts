@@ -1,6 +1,6 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { metricNames } from "../record/metrics.ts";
-import { amount, list, oneOf, section, whole } from "./values.ts";
+import { amount, oneOf, oneOrMore, section, whole } from "./values.ts";
 
 /** Round trips are in ms, and bandwidths in Mbit/s. docs/lab.md gives the source of each. */
 export const linkProfiles = {
@@ -10,6 +10,7 @@ export const linkProfiles = {
   "3g": { rttMs: 300, bandwidth: 1.6, upload: 0.768 },
   satellite: { rttMs: 650, bandwidth: 10, upload: 2 },
 };
+export const congestionControls = ["cubic", "bbr", "reno"] as const;
 const profileNames = Object.keys(linkProfiles) as (keyof typeof linkProfiles)[];
 
 const ms = (max: number) => amount(0, max, { ms: 1 });
@@ -17,19 +18,9 @@ const mbits = amount(0.05, 100, { mbit: 1, mbits: 1, mbps: 1, m: 1, kbit: 0.001,
 
 /** One value, or several to sweep. */
 const sweepOf = <T extends z.ZodType>(item: T) =>
-  z
-    .preprocess(
-      (typed, context) => {
-        if (typeof typed !== "string") return typed;
-        if (/\d,\d/.test(typed))
-          context.addIssue("could be one number or two. Write 0.5, or a list as [0, 5].");
-        return typed.split(/[,;]/);
-      },
-      list(item, 1, 50),
-    )
-    .refine((values) => new Set(values).size === values.length, {
-      error: "has a value twice. Commas part the values, so write a half as 0.5.",
-    });
+  oneOrMore(item, 50).refine((values) => new Set(values).size === values.length, {
+    error: "has a value twice. Commas part the values, so write a half as 0.5.",
+  });
 
 /** The study file's `lab` section: how `demo` runs the study. `demo`'s options are read by it too, and win. */
 export const linkSettings = section({
@@ -43,7 +34,7 @@ export const linkSettings = section({
   loss_burst: amount(1, 100),
   // A browser on Linux first offers a window of 64 kB, which would hide a larger one.
   initcwnd: sweepOf(whole(1, 40)),
-  congestion: sweepOf(oneOf(["cubic", "bbr", "reno"])),
+  congestion: sweepOf(oneOf(congestionControls)),
   seed: whole(0, 2 ** 32),
   impressions: whole(1, 100_000),
   /** The figure that the run ends with. */

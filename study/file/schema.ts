@@ -3,7 +3,7 @@ import { countries } from "countries-list";
 import { z } from "zod";
 import { armSettings } from "./arm-settings.ts";
 import { collectorSettings } from "./collector-settings.ts";
-import { linkSettings } from "./link-settings.ts";
+import { congestionControls, linkSettings } from "./link-settings.ts";
 import {
   amount,
   flag,
@@ -74,7 +74,7 @@ export const studySchema = section({
     port_per_arm: flag.default(false),
     sites: list(site, 1, 50).optional(),
     initcwnd: whole(1, 1000).optional(),
-    congestion: oneOf(["cubic", "bbr", "reno"]).optional(),
+    congestion: oneOf(congestionControls).optional(),
     site_choice: oneOf(["random", "nearest"]).optional(),
   }).prefault({}),
   lab: linkSettings.optional(),

@@ -92,6 +92,23 @@ export const list = <T extends z.ZodType>(item: T, min: number, max: number) =>
       .max(max, `can have at most ${max} items.`),
   );
 
+/** One value, or several: `[6, 9]` or `6, 9`. A comma between digits could be a decimal one, and is refused. */
+export const oneOrMore = <T extends z.ZodType>(item: T, max: number) =>
+  z.preprocess(
+    (typed, context) => {
+      if (typeof typed !== "string") return typed;
+      if (/\d,\d/.test(typed))
+        context.addIssue(
+          "could be one number or several. Write a number as 2.5 or 1500, and a list as [2, 5].",
+        );
+      return typed.split(/[,;]/);
+    },
+    z
+      .array(item, { error: "must be one value, or a list such as [6, 9, 12]." })
+      .min(1, "cannot be an empty list.")
+      .max(max, `can have at most ${max} values.`),
+  );
+
 /** A group of settings. A misspelt one is an error, because ignoring it would change the experiment. */
 export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.strictObject(shape, {

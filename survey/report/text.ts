@@ -1,6 +1,6 @@
 /** A survey's report as text, JSON or CSV. */
 import { toCsv } from "../../common/text/csv.ts";
-import { type RowFormat, toTable } from "../../common/text/tables.ts";
+import { type RowFormat, toJson, toTable } from "../../common/text/tables.ts";
 import { count } from "../../common/text/wording.ts";
 import { baseOf, changeText, headingOf, percentText, type SurveyReport, type SurveyRow } from "./table.ts";
 
@@ -25,7 +25,7 @@ function asText({ caption, tables }: SurveyReport): string {
 
 export function formatReport(report: SurveyReport, format: RowFormat): string {
   if (format === "table") return asText(report);
-  if (format === "json") return `${JSON.stringify(report, null, 2)}\n`;
+  if (format === "json") return toJson(report);
   const flat = report.tables.flatMap(({ name, of, of_before, rows }) =>
     rows.map((row) => ({ table: name, ...row, of, ...(report.against && { of_before }) })),
   );

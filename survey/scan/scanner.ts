@@ -13,7 +13,7 @@ import { Connections } from "./connections.ts";
 import { examine } from "./examine.ts";
 import { Handshaker } from "./handshaker.ts";
 
-export interface ScanOptions extends Limits {
+interface ScannerSettings extends Limits {
   allowPrivate?: boolean;
   blocklist?: Blocklist;
   roots?: Roots;
@@ -42,7 +42,7 @@ export class Scanner {
   readonly #roots: Roots;
   readonly #signal: AbortSignal | undefined;
 
-  constructor(options: ScanOptions) {
+  constructor(options: ScannerSettings) {
     const { allowPrivate = false, blocklist = new Blocklist(), roots = new Roots(), signal } = options;
     this.#dialer = new Dialer(options, signal);
     this.#atlas = {

@@ -1,13 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { COUNT_QUANTILES, countTrips } from "../../analysis/statistics/count-trips.ts";
+import { seeded } from "../../bench/synthetic/random.ts";
 
 const truth = [2, 1, 1, 1, 1, 2, 1];
-let seed = 1;
-const random = () => {
-  seed = (seed * 48_271) % 2_147_483_647;
-  return seed / 2_147_483_647;
-};
+const random = seeded(1).uniform;
 
 function quantile(sorted, share) {
   const at = (sorted.length - 1) * share;

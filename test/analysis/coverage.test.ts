@@ -15,7 +15,7 @@ import {
 import { quantileShifts } from "../../analysis/statistics/shifts.ts";
 import { weighted } from "../../analysis/statistics/weighted.ts";
 import { drawPairs } from "../../bench/synthetic/pairs.ts";
-import { seeded } from "../../bench/synthetic/random.ts";
+import { rateOf, seeded } from "../../bench/synthetic/random.ts";
 
 const worlds = {
   "a small cost on a fine clock": { jitter: 0.1, costMs: 1, paying: 0, clockMs: 0.1 },
@@ -31,8 +31,6 @@ function estimates({ a, b, differences }) {
   const share = { value: slowed / a.length, interval: proportionInterval(slowed, a.length) };
   return { median, mean, p75, p90, share };
 }
-
-const rateOf = (runs, happens) => Array.from({ length: runs }, happens).filter(Boolean).length / runs;
 
 for (const [name, world] of Object.entries(worlds)) {
   test(`95% intervals cover the truth: ${name}`, (t) => {

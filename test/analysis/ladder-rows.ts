@@ -1,17 +1,14 @@
 /** Made-up runs of studies with ladders, whose handshakes follow the limits of TCP and QUIC. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { seeded } from "../../bench/synthetic/random.ts";
 import { loadStudy } from "../../study/file/load.ts";
 import { insertImpressions } from "../insert-impressions.ts";
 import { scratchFolder } from "../scratch.ts";
 import { impression, probe, times } from "./made-rows.ts";
 
 const folder = scratchFolder();
-let seed = 7;
-export function random() {
-  seed = (seed * 48_271) % 2_147_483_647;
-  return seed / 2_147_483_647;
-}
+export const random = seeded(7).uniform;
 
 /** The arm's probe on a link. Its chain has 400 bytes and the padding. */
 export function handshake(arm, { link_rtt: rtt, bandwidth = 1000, initcwnd = 10 }, delay = 0) {

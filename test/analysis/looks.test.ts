@@ -9,7 +9,7 @@ import { quantileShifts } from "../../analysis/statistics/shifts.ts";
 import { harmsOf } from "../../analysis/statistics/verdict.ts";
 import { evidenceIn } from "../../analysis/views/pair-evidence.ts";
 import { drawPairs } from "../../bench/synthetic/pairs.ts";
-import { seeded } from "../../bench/synthetic/random.ts";
+import { rateOf, seeded } from "../../bench/synthetic/random.ts";
 import { outcomes } from "../../study/rows.ts";
 
 const RUNS = Number(process.env.SIMULATED_CAMPAIGNS ?? 30);
@@ -62,7 +62,6 @@ const judge = (pairs, intervals, margin = 10) =>
   harmsOf(evidenceIn([{ weight: 1, data: { pairs } }], margin / 10), { margin, tolerance: 0.01, intervals });
 const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
 const isClaim = ({ verdict }) => verdict !== "equivalent" && verdict !== "inconclusive";
-const rateOf = (runs, happens) => Array.from({ length: runs }, happens).filter(Boolean).length / runs;
 
 /** A look after each 10% of growth. With no margin, no error is too small to count. */
 function isEverWrong(world, intervals, random) {

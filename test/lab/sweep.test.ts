@@ -61,7 +61,7 @@ test("what a link cannot do is refused", () => {
   ]) {
     assert.match(refusal(kind, { rttMs: 50, ...conditions }, hasQuic), reason);
   }
-  assert.throws(() => sweepOf({ loss_percent: "0,5" }), /one number or two/);
+  assert.throws(() => sweepOf({ loss_percent: "0,5" }), /one number or several/);
   assert.throws(() => sweepOf({ loss_percent: ["0", "5", "1", "5"] }), /write a half as 0.5/);
   assert.throws(() => sweepOf({ initcwnd: "60" }), /from 1 to 40/);
   const many = Array.from({ length: 20 }, (_, index) => String(index + 1));

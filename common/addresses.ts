@@ -1,0 +1,3 @@
+import ipaddr from "ipaddr.js";
+
+export const isLoopback = (address: string): boolean => ipaddr.process(address).range() === "loopback";
