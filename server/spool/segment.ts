@@ -12,7 +12,7 @@ import { crc32 } from "node:zlib";
 import type { Layout } from "../../store/tables/table.ts";
 
 /** Names the form of a frame. */
-export const FORMAT = 2;
+const FORMAT = 2;
 export const SUFFIX = `.v${FORMAT}`;
 
 const MARK = "#frame ";

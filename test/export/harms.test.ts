@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, beforeEach, test } from "node:test";
+import { listEntries } from "../../export/ledger.ts";
 import { publicWarnings } from "../../export/warnings.ts";
 import { studyOf } from "../server/fixture.ts";
 import { exporter, filesOf, probe, viewers } from "./fixture.ts";
@@ -150,5 +151,19 @@ test("a sweep over a relay has its curve, its link, the relay's warning and its 
   assert.match(
     files["methods-and-ethics.md"],
     /over QUIC, resumed with 0-RTT.*HTTPS records in DNS.*session ticket/s,
+  );
+});
+
+test("the list of drafts reads each record once", async (t) => {
+  await add(viewers(60));
+  await enter(everyone);
+  const first = await listEntries(store);
+  assert.match(first[0].selection, /Everyone together/);
+  const query = t.mock.method(store, "query");
+  assert.deepEqual(await listEntries(store), first);
+  const rows = await Promise.all(query.mock.calls.map(({ result }) => result));
+  assert.deepEqual(
+    rows.flat().map((row) => "record" in row),
+    [false],
   );
 });

@@ -94,6 +94,8 @@ for (const [layout, flags] of Object.entries(layouts)) {
       "endpoints",
       "front",
     ]);
+    const { working_dir, volumes } = Object.fromEntries(services).collector;
+    assert.ok(volumes.some(({ target, read_only }) => target === working_dir && !read_only));
     for (const [name, { ports = [], network_mode, user, command, environment }] of services) {
       for (const { host_ip } of ports) assert.equal(host_ip, "127.0.0.1");
       assert.doesNotMatch(String(command), /host/);

@@ -19,6 +19,18 @@ test("no statement is lost to a server that closes an idle connection just as it
     assert.equal(String(await connection.run({ sql: "SELECT 1", settings: {} })), "1\n");
 });
 
+test("a server that is too old is told from one that is down", async (t) => {
+  // As ClickHouse 18.16 answers.
+  const refusal = "Code: 115, e.displayText() = DB::Exception: Unknown setting x, e.what() = DB::Exception";
+  const server = createServer((_request, response) => response.writeHead(404).end(refusal));
+  const connection = connectServer(`http://127.0.0.1:${await listen(server)}`, {});
+  t.after(() => connection.close().then(() => server.close()));
+  await assert.rejects(
+    connection.run({ sql: "SELECT 1", settings: {} }),
+    /too old\. The oldest version .* \d/,
+  );
+});
+
 test("a large insert that is refused at its start gives the reason, and is no outage", async (t) => {
   const { nodes, stop } = await startClickHouse();
   const connection = connectServer(`${nodes[0].url}/default`, {});

@@ -17,7 +17,7 @@ const encode = (message: object) => Buffer.from(AsnConvert.serialize(message));
 // RFC 5280 forbids fractions of a second.
 const hoursFromNow = (hours: number) => new Date(Math.floor((Date.now() + hours * HOUR_MS) / 1000) * 1000);
 
-export const ocspAddress = (certificate: X509Certificate): string | undefined =>
+const ocspAddress = (certificate: X509Certificate): string | undefined =>
   /^OCSP - URI:(\S+)$/m.exec(certificate.infoAccess ?? "")?.[1];
 
 /** Vouches for any certificate of a known issuer: the lab revokes nothing. */
