@@ -21,23 +21,31 @@ export async function rehearse(deployment: Deployment, stopped: Promise<void>, o
   writeDeployment(deployment, infraFiles(deployment));
 
   const closers = new Closers();
+  // Services that start together complain of each other's absence, which matters only if one then stops.
+  let complaints = "";
+  let isReady = false;
   const failures = Object.entries(commands).map(async ([name, command]) => {
     const child = spawnBound(command, {
-      stdio: ["ignore", "inherit", "inherit"],
+      stdio: ["ignore", "inherit", "pipe"],
       env: { ...process.env, XDG_DATA_HOME: dataFolder },
     });
-    const exited = once(child, "exit");
+    child.stderr?.on("data", (text) => {
+      if (isReady) process.stderr.write(text);
+      else complaints += text;
+    });
+    const exited = once(child, "close");
     closers.defer(() => {
       child.kill();
       return exited;
     });
     await exited;
-    throw new Error(`The rehearsal's ${name} stopped. Its own message, above, says why.`);
+    throw new Error(`The rehearsal's ${name} stopped.\n${complaints}`.trim());
   });
   const ended = Promise.race([stopped, ...failures]).then(() => true);
   try {
     do if (await Promise.race([ended, setTimeout(200, false)])) return;
     while (!(await isFrontUp(deployment)));
+    [isReady, complaints] = [true, ""];
     onReady();
     await ended;
   } finally {

@@ -45,7 +45,7 @@ test("the tutorial's commands lead from a question to a rehearsal and a verified
 
   async function analyse() {
     assert.match(await run(commandsIn(2), cwd), /QUIC with a post-quantum chain is slower than QUIC/);
-    assert.match(await run(commandsIn(3), cwd), /[Ss]equential.*impressions, costing/s);
+    assert.match(await run(commandsIn(3), cwd), /Sequential intervals.*or 17,\d+ .* impressions, costing/s);
     for (const arm of ["tcp", "quic"]) {
       const [{ median_diff }] = await answerOf(["compare", arm, `${arm}-pq`], data);
       assert.equal(Math.round(median_diff / RTT_MS), 1, `the chain costs ${arm} one round trip`);
@@ -63,7 +63,7 @@ test("the tutorial's commands lead from a question to a rehearsal and a verified
 
   async function publish() {
     assert.match(await run(commandsIn(5), cwd), /Your Name/);
-    assert.match(readFileSync(join(cwd, "package/tables/differences.csv"), "utf8"), /quic-pq.*slower/);
+    assert.match(readFileSync(join(cwd, "package/tables/differences.csv"), "utf8"), /,tcp,tcp-pq,.*slower/);
   }
 
   await Promise.all([analyse(), rehearse(), publish()]);
