@@ -18,11 +18,16 @@ export interface Weights {
 
 const MAX_ROWS = 10_000;
 
-const readWeight: CellReader<number> = (text, spelling) => {
+interface Weight {
+  weight: number;
+  isPercent: boolean;
+}
+
+const readWeight: CellReader<Weight> = (text, spelling) => {
   const weight = readNumber(text.replace(/\s*%$/, ""), spelling);
   if (weight === null || weight < 0 || !Number.isFinite(weight))
     throw new Error("is not a number of 0 or more.");
-  return text.endsWith("%") ? weight / 100 : weight;
+  return { weight, isPercent: text.endsWith("%") };
 };
 
 const word: Column<string> = { read: (text) => text.normalize().toLowerCase(), optional: true };
@@ -35,17 +40,23 @@ const columns = {
 export async function readWeights(file: string): Promise<Weights> {
   const refusal = (cause: string) => new UnreadableFile(`${file}: ${printable(cause)}`);
   const sheet = await openSheet(file, columns);
-  const lines: { line: number; weight: number; cells: Record<string, string> }[] = [];
+  const lines: (Weight & { line: number; cells: Record<string, string> })[] = [];
   for await (const { batch } of sheet.batches()) {
     if (lines.length + batch.line.length > MAX_ROWS)
       throw refusal(`there are over ${count(MAX_ROWS)} rows. Weight by fewer dimensions.`);
     for (const [row, line] of batch.line.entries()) {
       const cells = Object.fromEntries(dimensionNames.map((name) => [name, batch[name][row] as string]));
-      lines.push({ line, weight: batch.weight[row] as number, cells });
+      lines.push({ line, ...(batch.weight[row] as Weight), cells });
     }
   }
   const total = lines.reduce((sum, { weight }) => sum + weight, 0);
   if (!(total > 0 && Number.isFinite(total))) throw refusal("the weights must add up to a number above 0.");
+  // Beside 60%, a bare 0.5 may be a half or half a per cent.
+  const bare = lines.find(({ weight, isPercent }) => weight > 0 && !isPercent);
+  if (bare && lines.some(({ weight, isPercent }) => weight > 0 && isPercent))
+    throw refusal(
+      `${sheet.unit} ${bare.line}: the weight has no % sign, but others do. Write them all alike.`,
+    );
   const dimensions = dimensionNames.filter((name) => lines.some(({ cells }) => cells[name]));
   if (dimensions.length === 0)
     throw refusal(`no column says whom a weight is for. Add one of: ${dimensionNames.join(", ")}.`);

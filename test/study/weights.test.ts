@@ -38,6 +38,7 @@ test("a file that would weight wrongly is refused, with the line", async () => {
     ["country,weight\nUS,1\nDE,2\nTotal,3", /line 4 is a total/],
     ["country,weight\nUS,-1", /line 2: weight "-1" is not a number of 0 or more/],
     ["country,weight\nUS,0", /above 0/],
+    ["country,weight\nUS,60%\nFR,0\nDE,40", /line 4: the weight has no % sign/],
     ["country,weight\nUnited States,1", /line 2: .*two-letter code/],
     ["browser_version,weight\n120,1", /Add a browser column/],
     [`asn,weight\n${Array.from({ length: 10_001 }, (_, asn) => `${asn},1`).join("\n")}`, /over 10,000 rows/],
