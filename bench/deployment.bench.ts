@@ -84,7 +84,7 @@ const stopwatch = (probes: number) => `<script>
   const realFetch = fetch;
   let start, beacons = 0;
   const elapsed = new Promise((done) => (fetch = (url, options) => {
-    start ??= performance.now();
+    if (url.endsWith("/plan")) start = performance.now();
     return realFetch(url, options).finally(() => (beacons += url.endsWith("/beacon")) === ${probes} && done(performance.now() - start));
   }));
 </script>`;

@@ -42,6 +42,7 @@ export type Reproduced = { metric: Metric } & Pick<
 export const publicSettings = [
   ...["name", "arms", "control", "method", "order", "cold_probes", "timeout_ms", "repeat_viewers", "sample"],
   ...[
+    "quic_timeout_ms",
     "retention_days",
     "comparison",
     "consent",

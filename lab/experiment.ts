@@ -10,6 +10,7 @@ import type { Collector } from "../server/collector/collector.ts";
 import { reportSecret } from "../server/secrets.ts";
 import type { Store } from "../store/store.ts";
 import { loadStudy } from "../study/file/load.ts";
+import { withQuicTimeout } from "../study/probe-needs.ts";
 import type { Study } from "../study/study.ts";
 import { voucherKey } from "../study/voucher.ts";
 import { startEndpoints } from "../tls-endpoints/endpoints.ts";
@@ -22,6 +23,7 @@ import { type Link, startRelayLink } from "./link.ts";
 import { startNameServer } from "./name-server.ts";
 import { startPacketLink } from "./packet-link.ts";
 import { startPublisher } from "./publisher.ts";
+import { quicTimeoutFor } from "./quic-timeout.ts";
 
 export interface LabOptions extends Conditions {
   study: Study;
@@ -134,6 +136,7 @@ async function inLab(options: LabOptions, kind: LinkKind): Promise<Study> {
   return {
     ...study,
     name: name.filter(Boolean).join("-"),
+    arms: withQuicTimeout(study.arms, study.quic_timeout_ms ?? quicTimeoutFor(study, conditions)),
     link: describeLink(kind, conditions),
     paused: false,
     sample: 1,

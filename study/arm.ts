@@ -35,9 +35,11 @@ export interface Arm extends Suite {
   chain: string;
   /** A hash of all that shapes the handshake. Arms with the same definition share a listener. */
   definition: string;
+  /** The study's `quic_timeout_ms`, if it sets one. Like the other time-out, it is no part of the definition. */
+  quicTimeoutMs?: number;
 }
 
-export type ArmSettings = Partial<Omit<Arm, "id" | "definition">>;
+export type ArmSettings = Partial<Omit<Arm, "id" | "definition" | "quicTimeoutMs">>;
 
 /** A fault in one setting, which the study loader traces to its line. */
 export class SettingError extends Error {
@@ -170,7 +172,9 @@ export function coldArms(arms: readonly Arm[]): Arm[] {
     (isHybrid(arm.group) || arm.group === "P-521" || /ECDSA.*CBC/.test(arm.cipher) ? 4 : 0) +
     // A stapled response spares the browser the lookup that the cold probe is there to cause.
     (arm.stapling ? 2 : 0) +
-    (arm.paddingBytes || arm.payloadBytes ? 1 : 0);
+    (arm.paddingBytes || arm.payloadBytes ? 1 : 0) +
+    // Browsers are dropping RSA key exchange, and it takes a round trip more, as it has no False Start.
+    (arm.version === "1.2" && !arm.group ? 0.5 : 0);
   const byChain = new Map<string, Arm>();
   for (const arm of arms) {
     // In the lab, a leaf that goes alone has a root of its own.

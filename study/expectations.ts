@@ -1,7 +1,8 @@
 /** What an arm's probes must look like. The judge, the start-up proof, `doctor` and the quality checks read this. */
 import type { Arm } from "./arm.ts";
 
-export interface Expectations extends Pick<Arm, "version" | "cipher" | "transport" | "session"> {
+export interface Expectations
+  extends Pick<Arm, "version" | "cipher" | "transport" | "session" | "quicTimeoutMs"> {
   /** The body is more than the probe page, which fits one packet. */
   hasPayload?: true;
   /** The fewest round trips before the TLS handshake starts, and in it before the request can go. */
@@ -15,11 +16,20 @@ export function expectationsOf({
   transport = "tcp",
   session = "full",
   payloadBytes,
+  quicTimeoutMs,
 }: Arm): Expectations {
   // False Start brings TLS 1.2 down to one too.
   const roundTrips =
     transport === "tcp" ? { transport: 1, tls: 1 } : { transport: 0, tls: session === "resumed" ? 0 : 1 };
-  return { version, cipher, transport, session, roundTrips, ...(payloadBytes > 0 && { hasPayload: true }) };
+  return {
+    version,
+    cipher,
+    transport,
+    session,
+    roundTrips,
+    ...(payloadBytes > 0 && { hasPayload: true }),
+    ...(quicTimeoutMs && { quicTimeoutMs }),
+  };
 }
 
 /** Whether the request goes with the first packet: 0-RTT. */

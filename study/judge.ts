@@ -2,7 +2,7 @@
 import { between, type Evidence, noEvidence } from "./evidence.ts";
 import { departure, type Expectations, sendsEarly } from "./expectations.ts";
 import type { PlannedProbe, ProbedArm } from "./plan.ts";
-import { QUIC_IDLE_MS } from "./probe-needs.ts";
+import { quicIdleMs } from "./probe-needs.ts";
 import { type Durations, type Mark, metricNames, metrics } from "./record/metrics.ts";
 import type { Findings, Outcome, Probe, Timings } from "./rows.ts";
 import { isPlausible, judgeDurations, RULES, toTenths, untimed } from "./timings.ts";
@@ -50,7 +50,8 @@ export function judgeImpression(
   if (!Number.isFinite(rtt)) return { rules: RULES, rtt: null, overloaded, intercepted: false, probes };
 
   // Our own limit on a QUIC handshake may have cut off so distant a viewer.
-  if (rtt * LONGEST_QUIC_TRIPS > QUIC_IDLE_MS) blameFailedQuic("not_served");
+  const quic = plan.find(({ arm }) => arm.expects.transport === "quic")?.arm.expects;
+  if (quic && rtt * LONGEST_QUIC_TRIPS > quicIdleMs(quic)) blameFailedQuic("not_served");
 
   const tripsOf = (probe: Probe) => expectsOf(probe).roundTrips;
   const counted = probes.filter((probe) => probe.outcome === "ok");

@@ -5,19 +5,25 @@ import type { Before } from "./wire.ts";
 
 /** The request that earns a resumed arm's ticket. Browsers keep a ticket for one hostname, so it is the probe's. */
 export const PRIME_PATH = "/prime";
-/** Caddy closes a QUIC connection that has had no request for this long, counting from its ClientHello. */
-export const QUIC_IDLE_MS = 2000;
+/**
+ * Caddy closes a QUIC connection that has had no request for this long. It counts from the ClientHello,
+ * so this is also the longest handshake that can be measured.
+ */
+export const quicIdleMs = ({ quicTimeoutMs = 2000 }: Pick<Arm, "quicTimeoutMs">): number => quicTimeoutMs;
 /** A browser sends a new hostname down an open QUIC connection to the same server, in Firefox even a TCP arm's. */
-const QUIC_PAUSE_MS = QUIC_IDLE_MS + 250;
+const quicPauseMs = (arm?: Arm) => (arm?.transport === "quic" ? quicIdleMs(arm) + 250 : 0);
 /** For the browser to store the ticket, and see the connection close. */
 const TICKET_PAUSE_MS = 100;
+const pauseMs = (arm: Arm) => quicPauseMs(arm) || TICKET_PAUSE_MS;
+
+export const withQuicTimeout = (arms: readonly Arm[], quicTimeoutMs?: number): Arm[] =>
+  arms.map((arm) => (quicTimeoutMs && arm.transport === "quic" ? { ...arm, quicTimeoutMs } : arm));
 
 /** What must come before a probe at `url`, given the arms of the impression's earlier probes. */
 export function beforeProbe(arm: Arm, url: string, earlierArms: readonly Arm[]): Before | undefined {
-  const isQuic = (one?: Arm) => one?.transport === "quic";
-  const waitMs = isQuic(earlierArms.at(-1)) ? QUIC_PAUSE_MS : 0;
+  const waitMs = quicPauseMs(earlierArms.at(-1));
   if (arm.session !== "resumed") return waitMs ? [waitMs] : undefined;
-  return [waitMs, new URL(PRIME_PATH, url).href, isQuic(arm) ? QUIC_PAUSE_MS : TICKET_PAUSE_MS];
+  return [waitMs, new URL(PRIME_PATH, url).href, pauseMs(arm)];
 }
 
 /** The longest that an impression can take, if every request runs to its time-out. */
@@ -29,7 +35,6 @@ export function longestImpressionMs({
   timeout_ms: number;
 }): number {
   const requests = (arm: Arm) => (arm.session === "resumed" ? 2 : 1);
-  const pauseMs = (arm: Arm) => (arm.transport === "quic" ? QUIC_PAUSE_MS : TICKET_PAUSE_MS);
   return [...coldArms(arms), ...arms].reduce(
     (sum, arm) => sum + requests(arm) * (timeout_ms + pauseMs(arm)),
     0,

@@ -4,6 +4,7 @@ import { keyTypes } from "../tls/algorithms.ts";
 import { type Arm, needsFetch, SettingError } from "./arm.ts";
 import { resolveArms } from "./file/arm-settings.ts";
 import { MAX_ARMS, type StudyFile } from "./file/schema.ts";
+import { withQuicTimeout } from "./probe-needs.ts";
 import type { Weights } from "./weights.ts";
 
 /** A study file with its defaults filled in and its arms defined. It is plain JSON. */
@@ -88,7 +89,7 @@ export function resolveStudy(file: StudyFile, folder: string): Study {
     ...settings,
     method,
     weights: file.weights && resolve(folder, file.weights),
-    arms,
+    arms: withQuicTimeout(arms, file.quic_timeout_ms),
     control,
     certificates,
   };

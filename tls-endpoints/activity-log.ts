@@ -4,7 +4,6 @@ import {
   MAX_ATTEMPTS_A_REPORT,
   REPORT_INTERVAL_MS,
 } from "../study/endpoint-report.ts";
-import { QUIC_IDLE_MS } from "../study/probe-needs.ts";
 import { type Activity, attemptKey } from "./worker-messages.ts";
 
 const MAX_REMEMBERED = 200_000;
@@ -23,12 +22,11 @@ export class ActivityLog {
   #served = new Set<string>();
   #servedBefore = new Set<string>();
 
-  add(worker: number, { load, failed, served, shed }: Activity): void {
+  add(worker: number, { load, failed, served, shed }: Activity, quicMs: number): void {
     if (shed) this.#shedAt = performance.now();
     this.#loads[worker] = load;
     // A QUIC arm's TCP hello is refused before its QUIC request can have come.
-    const waitMs = ({ failure }: FailedAttempt) =>
-      failure === "tcp_only" ? QUIC_IDLE_MS + REPORT_INTERVAL_MS : 0;
+    const waitMs = ({ failure }: FailedAttempt) => (failure === "tcp_only" ? quicMs + REPORT_INTERVAL_MS : 0);
     for (const attempt of failed.slice(0, MAX_HELD - this.#failed.length))
       this.#failed.push([attempt, performance.now() + waitMs(attempt)]);
     for (const key of served) this.#served.add(key);

@@ -1,4 +1,4 @@
-import { PRIME_PATH, QUIC_IDLE_MS } from "../study/probe-needs.ts";
+import { PRIME_PATH, quicIdleMs } from "../study/probe-needs.ts";
 import { handshakeHeaders } from "./caddy-pages.ts";
 import { type Listener, TICKET_SECONDS } from "./listener.ts";
 
@@ -17,7 +17,7 @@ export function caddyConfig(listener: Listener, pages: CaddyPages, folder: strin
     listen: [`127.0.0.1:${caddyPort}`],
     // The router sends a QUIC arm no TCP, so only the start-up proof uses its HTTP/1.1.
     protocols: isQuic ? ["h1", "h3"] : ["h1"],
-    idle_timeout: isQuic ? `${QUIC_IDLE_MS}ms` : undefined,
+    idle_timeout: isQuic ? `${quicIdleMs(arm)}ms` : undefined,
     automatic_https: { disable: true },
     tls_connection_policies: [
       {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Arm } from "../study/arm.ts";
 import { type EndpointReport, REPORT_INTERVAL_MS } from "../study/endpoint-report.ts";
-import { longestImpressionMs } from "../study/probe-needs.ts";
+import { longestImpressionMs, quicIdleMs } from "../study/probe-needs.ts";
 import { ActivityLog } from "./activity-log.ts";
 import { chainSource } from "./chain-source.ts";
 import { ignore } from "./engine.ts";
@@ -73,7 +73,7 @@ export async function startEndpoints(options: EndpointOptions): Promise<Endpoint
   const pagesSocket = join(folder, "pages");
   const log = new ActivityLog();
   const workers = startWorkers(options.workers ?? availableParallelism(), (worker, activity) =>
-    log.add(worker, activity),
+    log.add(worker, activity, Math.max(...study.arms.map(quicIdleMs))),
   );
   const sockets = new Ports(workers, options.host);
   const chainOf = chainSource(options.authority);

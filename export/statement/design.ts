@@ -1,8 +1,10 @@
 /** What the study did: its arms, how they were probed, and under which conditions. */
+
 import { count, percent } from "../../common/text/wording.ts";
 import type { Arm } from "../../study/arm.ts";
 import { chainInWords } from "../../study/chain-shape.ts";
 import { expectationsOf, sendsEarly } from "../../study/expectations.ts";
+import { quicIdleMs } from "../../study/probe-needs.ts";
 import { fields } from "../../study/record/fields.ts";
 import type { Contents, PublicStudy } from "../contents.ts";
 import { MINIMUM } from "../counters.ts";
@@ -51,12 +53,14 @@ export function design(study: PublicStudy): Passage[] {
   const { method, order, cold_probes, timeout_ms, control, comparison, sample, arms } = study;
   const { arms_per_impression: mostArms, viewer_budget_kb: budget } = study;
   const limits = joined([mostArms && `${mostArms} arms`, budget && `${count(budget)} kB`], " and ");
+  const quic = arms.find(({ transport }) => transport === "quic");
   const sentences = [
     `Each impression opened a new connection to each arm that was planned for it, one at a time, in ${order === "shuffled" ? "an order shuffled for that impression" : "a fixed order"},`,
     method === "iframe"
       ? "by loading a frame and reading its Navigation Timing."
       : "by a fetch, read through Resource Timing.",
     `A probe timed out after ${count(timeout_ms)} ms.`,
+    quic && `A QUIC handshake that took over ${count(quicIdleMs(quic))} ms failed.`,
     cold_probes
       ? "A cold probe for each certificate chain went first, and is reported apart."
       : "No probe warmed the certificate caches.",

@@ -32,6 +32,8 @@ const country = text(2)
   .refine((code) => code in countries, "must be a country's two-letter code, such as DE.");
 const site = section({ name, domain: hostname, port: port.optional(), country: country.optional() });
 
+const timeUnits = { ms: 1, s: 1000, sec: 1000, seconds: 1000 };
+
 export const studySchema = section({
   name,
   preset: oneOf(presetNames).optional(),
@@ -42,7 +44,8 @@ export const studySchema = section({
   cold_probes: flag.default(true),
   arms_per_impression: whole(2, MAX_ARMS + 1).optional(),
   viewer_budget_kb: whole(1, 1e6, { kb: 1, k: 1, mb: 1000 }).optional(),
-  timeout_ms: whole(500, 60_000, { ms: 1, s: 1000, sec: 1000, seconds: 1000 }).default(10_000),
+  timeout_ms: whole(500, 60_000, timeUnits).default(10_000),
+  quic_timeout_ms: whole(500, 10_000, timeUnits).optional(),
   repeat_viewers: oneOf(["skip", "probe"]).default("skip"),
   campaigns: list(name, 0, 200).default([]),
   paused: flag.default(false),

@@ -15,7 +15,6 @@ import type { Site } from "./site.ts";
 const CA = "ca.example.net";
 export const ACME_SERVER = `https://${CA}:14000/dir`;
 
-// It soon forgets that a name is missing, so that no test waits for that.
 const unbound = `server:
   interface: ${RESOLVER}
   access-control: 0.0.0.0/0 allow
@@ -23,7 +22,6 @@ const unbound = `server:
   do-not-query-localhost: no
   do-ip6: no
   module-config: "iterator"
-  cache-max-negative-ttl: 1
   username: ""
   chroot: ""
   directory: ""

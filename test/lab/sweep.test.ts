@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { describeLink, nameOf, recordOf, refusal } from "../../lab/conditions.ts";
+import { quicTimeoutFor } from "../../lab/quic-timeout.ts";
 import { Shaper } from "../../lab/shaper.ts";
 import { combinations, curveOf, settingsOf } from "../../lab/sweep/combinations.ts";
 import { pace } from "../../lab/sweep/pace.ts";
@@ -89,4 +90,16 @@ test("lanes are as many as the cores, the memory and the work allow", () => {
     pace(arms, { conditions: { rttMs: 100 }, ms: 5000, load }, Array(count).fill({ rttMs }), freeBytes).lanes;
   assert.deepEqual([lanes(0.13, 100), lanes(0.9, 100), lanes(0.11, 4), lanes(0.11, 100, 1e9)], [5, 1, 2, 2]);
   assert.ok(lanes(0.11, 100, 1e11, 300) > 10, "slower links leave room for more");
+});
+
+test("a slow or lossy link gives QUIC longer, and a study's own limit leaves its definitions as they were", () => {
+  const text = "name: x\narms: [{ id: q, suite: tls13-mlkem, transport: quic, padding_kb: 40 }]";
+  const study = parseStudy(text, "x.yaml");
+  const limitOn = (settings) => quicTimeoutFor(study, sweepOf(settings));
+  assert.equal(limitOn({ profile: "4g" }), undefined);
+  assert.equal(limitOn({ profile: "fibre, satellite" }), 4000);
+  assert.equal(limitOn({ rtt_ms: "150", loss_percent: "0, 10" }), 7000);
+  assert.equal(limitOn({ loss_percent: "30" }), study.timeout_ms);
+  const [patient] = parseStudy(`${text}\nquic_timeout_ms: 4 s`, "x.yaml").arms;
+  assert.deepEqual(patient, { ...study.arms[0], quicTimeoutMs: 4000 });
 });

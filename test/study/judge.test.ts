@@ -264,12 +264,16 @@ test("a QUIC probe's failure is its arm's only if the viewer has QUIC", () => {
   assert.deepEqual(ends([overTcp, timedOut, overQuic]), ["ok", "timed_out", "ok"]);
   const distant = ([status, hidden, line, marks]) => [status, hidden, line, marks.map((mark) => mark * 7)];
   assert.deepEqual(ends([distant(overTcp), refused, distant(overQuic)]), ["ok", "not_served", "ok"]);
+  const patient = { ...quic, quicTimeoutMs: 5000 };
+  const { probes } = judgeArms([arm, patient, patient], [distant(overTcp), refused, distant(overQuic)]);
+  assert.equal(probes[1].outcome, "refused");
 });
 
 test("a resumed probe is primed at its own hostname, and any probe waits for a QUIC connection to close", () => {
   const url = "https://t-1-00000000.probe.example:8443/";
   assert.equal(beforeProbe(quic, url, [quic, arm]), undefined);
   assert.deepEqual(beforeProbe(arm, url, [arm, early]), [2250]);
+  assert.deepEqual(beforeProbe(arm, url, [{ ...quic, quicTimeoutMs: 5000 }]), [5250]);
   assert.deepEqual(beforeProbe(resumed, url, []), [0, `${url}prime`, 100]);
   assert.deepEqual(beforeProbe(early, url, [quic]), [2250, `${url}prime`, 2250]);
 });

@@ -24,7 +24,7 @@ test("the default study has six suites, an A/A arm and a cold probe for each cha
   assert.deepEqual(control, { a: "tls13-x25519", b: "tls13-x25519-aa" });
   assert.equal(arms[3].definition, arms[6].definition);
   assert.equal(new Set(arms.map(({ definition }) => definition)).size, 6);
-  assert.deepEqual(ids(coldArms(arms)), ["rsa-rsa-gcm", "ecdhe-ecdsa-gcm"]);
+  assert.deepEqual(ids(coldArms(arms)), ["ecdhe-rsa-gcm", "ecdhe-ecdsa-gcm"]);
 });
 
 test("the other presets hold what they promise", () => {

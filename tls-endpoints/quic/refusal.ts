@@ -1,4 +1,4 @@
-import { QUIC_IDLE_MS } from "../../study/probe-needs.ts";
+import { quicIdleMs } from "../../study/probe-needs.ts";
 import { refuse, type Serve } from "../engine.ts";
 import type { Listener } from "../listener.ts";
 import { attemptKey } from "../worker-messages.ts";
@@ -22,7 +22,7 @@ export function refuseTcp({ arm }: Listener): Serve {
       if (arm.session === "resumed") return;
       waited.add(key);
       setTimeout(() => waited.delete(key), REMEMBER_MS).unref();
-    }, QUIC_IDLE_MS);
+    }, quicIdleMs(arm));
     attempt.socket.on("close", () => clearTimeout(timer)).resume();
   };
 }

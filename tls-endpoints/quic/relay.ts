@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { createSocket, type RemoteInfo, type Socket } from "node:dgram";
 import type { ProbeName } from "../../study/probe-address.ts";
-import { QUIC_IDLE_MS } from "../../study/probe-needs.ts";
+import { quicIdleMs } from "../../study/probe-needs.ts";
 import { NOT_TLS, nameIn } from "../client-hello.ts";
 import { Directory } from "../directory.ts";
 import { ignore } from "../engine.ts";
@@ -43,7 +43,7 @@ export class QuicRelay {
     const overQuic = listeners.filter(({ arm }) => arm.transport === "quic");
     this.#ports = new Directory(overQuic, ({ caddyPort }) => caddyPort as number);
     // A browser that missed Caddy's closing packet would send its next probe down a dead connection.
-    this.#open.lifeMs = timeoutMs + QUIC_IDLE_MS;
+    this.#open.lifeMs = timeoutMs + Math.max(0, ...overQuic.map(({ arm }) => quicIdleMs(arm)));
   }
 
   listen(socket: Socket): void {
