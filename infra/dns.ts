@@ -17,24 +17,38 @@ const addressRecords = (name: string, addresses: string[]) =>
  */
 export const sharedQuicName = ({ endpoints }: Study) => `quic.${endpoints.domain}`;
 
-function probeRecords({ study, addresses }: Site): string[] {
-  if (addresses.length === 0) return [];
-  const { domain } = study.endpoints;
+function quicRecords({ study, addresses }: Site): string[] {
   const shared = sharedQuicName(study);
+  return httpsRecords(study).flatMap(({ name, value }) => [
+    record(name, "CNAME", `${shared}.`),
+    ...addressRecords(shared, addresses),
+    record(shared, "HTTPS", value, DAY_S),
+  ]);
+}
+
+/**
+ * An alias spares TCP's probes that wait too, and a whole round trip for an IPv6 address. Where it can, it names
+ * the front, which the viewer's resolver has just looked up.
+ */
+function tcpRecords({ study, hosts }: Layout, { study: own, addresses }: Site): string[] {
+  const { domain } = own.endpoints;
+  const isAtFront = String(addresses) === String(hosts.front);
+  const shared = isAtFront ? frontOf(study).host : `tcp.${domain}`;
   return [
-    ...addressRecords(`*.${domain}`, addresses),
-    ...httpsRecords(study).flatMap(({ name, value }) => [
-      record(name, "CNAME", `${shared}.`),
-      ...addressRecords(shared, addresses),
-      record(shared, "HTTPS", value, DAY_S),
-    ]),
+    record(`*.${domain}`, "CNAME", `${shared}.`),
+    ...addressRecords(shared, isAtFront ? [] : addresses),
   ];
 }
+
+const placedSites = (layout: Layout) => sitesOf(layout).filter(({ addresses }) => addresses.length > 0);
 
 /** The records for a DNS provider, where the study has no name server of its own. */
 export const providerRecords = (layout: Layout): string[] => [
   ...addressRecords(frontOf(layout.study).host, layout.hosts.front),
-  ...sitesOf(layout).flatMap(probeRecords),
+  ...placedSites(layout).flatMap((site) => [
+    ...addressRecords(`*.${site.study.endpoints.domain}`, site.addresses),
+    ...quicRecords(site),
+  ]),
 ];
 
 export interface Zone {
@@ -63,7 +77,7 @@ export function allZones(layout: Layout): Zone[] {
     isOwn: !hosts.joined,
   };
   const zones = [front];
-  for (const site of sitesOf(layout).filter(({ addresses }) => addresses.length > 0)) {
+  for (const site of placedSites(layout)) {
     const { domain: name } = site.study.endpoints;
     const isApart = Object.hasOwn(hosts.sites, site.name);
     const nameServer = isApart ? `ns.${name}` : front.nameServer;
@@ -71,7 +85,7 @@ export function allZones(layout: Layout): Zone[] {
       name,
       nameServer,
       addresses: site.addresses,
-      records: probeRecords(site),
+      records: [...tcpRecords(layout, site), ...quicRecords(site)],
       isOwn: site.isOwn,
     };
     if (isWithin(name, host)) front.records.push(...(isApart ? delegation(zone) : zone.records));
