@@ -30,7 +30,11 @@ const AS_USER = isRoot
   : ["unshare", `--map-user=${process.getuid?.()}`, `--map-group=${process.getgid?.()}`];
 
 /** The system's own resolver, which may be a socket in the file system, must not hear the browser's names. */
-const resolverFiles = { "resolv.conf": `nameserver ${FAR}\n`, "nsswitch.conf": "hosts: files dns\n" };
+const resolverFiles = {
+  // With the usual 5 s, two lost lookups would time a probe out, and count against its arm.
+  "resolv.conf": `nameserver ${FAR}\noptions timeout:1 attempts:5\n`,
+  "nsswitch.conf": "hosts: files dns\n",
+};
 const USE_LAB_RESOLVER = `
   for file in "$0"/*; do mount --bind "$file" "/etc/$(basename "$file")" || exit; done
   [ ! -d /run/nscd ] || mount -t tmpfs none /run/nscd || exit

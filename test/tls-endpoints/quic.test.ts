@@ -30,11 +30,12 @@ const large = defineArm("large", "tls13-mlkem", {
   paddingBytes: 9000,
   payloadBytes: 300_000,
 });
+const patient = { ...defineArm("patient", "tls13-p256", { transport: "quic" }), quicTimeoutMs: 2500 };
 const authority = new LabAuthority();
 const key = voucherKey("secret");
 const attempts = [];
 const endpoints = await startEndpoints({
-  study: { arms: [plain, large], certificates: {}, endpoints: { domain }, timeout_ms: 5000 },
+  study: { arms: [plain, large, patient], certificates: {}, endpoints: { domain }, timeout_ms: 5000 },
   authority,
   content: { probePage: probePage() },
   voucherKey: key,
@@ -45,14 +46,26 @@ const target = { host: "127.0.0.1", port: endpoints.ports[0], domain };
 const probe = (arm, ticket) => ({ ticket, position: 1, definition: arm.definition });
 const hostOf = (arm, ticket) => probeHostname(`h3.${domain}`, probe(arm, ticket));
 
+// Passes one client's datagrams on, and notes what the endpoints send back.
+const tap = createSocket("udp4");
+const tapped = [];
+let tapClient;
+tap.on("message", (bytes, from) => {
+  if (from.port === target.port) tapped.push({ at: performance.now(), hex: bytes.toString("hex") });
+  else tapClient = from.port;
+  tap.send(bytes, from.port === target.port ? tapClient : target.port, target.host);
+});
+await once(tap.bind(0, target.host), "listening");
+after(() => tap.close());
+
 // Caddy's proxy is an HTTP/3 client. Each of its ports keeps one connection, made for one hostname.
-const names = [hostOf(plain, "one"), hostOf(large, "two")];
+const names = [hostOf(plain, "one"), hostOf(large, "two"), hostOf(patient, "tapped")];
 const firstPort = await freePortRange(names.length);
 const folder = scratchFolder();
 writeFileSync(join(folder, "roots.pem"), authority.roots.join(""));
 const proxyTo = (server_name) => ({
   handler: "reverse_proxy",
-  upstreams: [{ dial: `127.0.0.1:${target.port}` }],
+  upstreams: [{ dial: `127.0.0.1:${server_name === names[2] ? tap.address().port : target.port}` }],
   headers: { request: { set: { Host: ["{http.request.header.wanted}"] } } },
   transport: {
     protocol: "http",
@@ -101,6 +114,15 @@ test("a probe that is sent down another's connection gets no voucher of its own"
   const { line } = await get(0, hostOf(plain, "later"));
   assert.equal(vouchedAccount(key, probe(plain, "later"), line), undefined);
   assert.equal(parseAccount(vouchedAccount(key, probe(plain, "one"), line)).reused, true);
+});
+
+test("a connection closes after its study's limit, and says so often enough for a lossy link", async () => {
+  const askedAt = performance.now();
+  await get(2);
+  const copiesOf = ({ hex }) => tapped.filter((packet) => packet.hex === hex);
+  const closing = await waitFor("four copies", () => tapped.find((packet) => copiesOf(packet).length === 4));
+  assert.ok(closing.at - askedAt >= 2500);
+  assert.equal(new Set(tapped.map(({ hex }) => hex)).size, tapped.length - 3, "nothing else is repeated");
 });
 
 test("a hello is found however it is cut up, and a damaged packet is not read", () => {

@@ -12,6 +12,11 @@ import { RECEIVE_BUFFER_BYTES } from "./sockets.ts";
 
 /** A hello takes two or three, and 0-RTT a few more. */
 const MAX_EARLY_DATAGRAMS = 10;
+/**
+ * Caddy sends its closing packet once, and a browser that misses it sends the next probe down a dead connection.
+ * So a small packet that ends a long silence is repeated, within the banner's pause.
+ */
+const [MAX_CLOSE_BYTES, CLOSE_REPEATS_MS] = [100, [40, 80, 120]];
 
 /** The datagrams between one client port and one Caddy. */
 interface Flow {
@@ -28,7 +33,7 @@ interface Flow {
 
 /** Reads the hello of each QUIC connection, and relays its datagrams to the Caddy that its hostname names. */
 export class QuicRelay {
-  #ports = new Directory<number>([], () => 0);
+  #caddies = new Directory<{ port: number; idleMs: number }>([], () => ({ port: 0, idleMs: 0 }));
   readonly #events: RouterEvents;
   readonly #sockets = new Set<Socket>();
   readonly #flows = new Map<string, Flow>();
@@ -41,8 +46,11 @@ export class QuicRelay {
 
   update({ listeners, timeoutMs }: Routing): void {
     const overQuic = listeners.filter(({ arm }) => arm.transport === "quic");
-    this.#ports = new Directory(overQuic, ({ caddyPort }) => caddyPort as number);
-    // A browser that missed Caddy's closing packet would send its next probe down a dead connection.
+    this.#caddies = new Directory(overQuic, ({ caddyPort, arm }) => ({
+      port: caddyPort as number,
+      idleMs: quicIdleMs(arm),
+    }));
+    // A flow lasts until Caddy's closing packet has passed.
     this.#open.lifeMs = timeoutMs + Math.max(0, ...overQuic.map(({ arm }) => quicIdleMs(arm)));
   }
 
@@ -94,12 +102,23 @@ export class QuicRelay {
     const hello = joinHello(flow.pieces);
     if (!hello) return;
     const hostname = nameIn(hello);
-    const found = hostname === NOT_TLS ? undefined : this.#ports.find(hostname);
+    const found = hostname === NOT_TLS ? undefined : this.#caddies.find(hostname);
     if (!found || !this.#events.admits(found.name)) return void this.#open.drop(flow);
-    const { name, entry: port } = found;
+    const {
+      name,
+      entry: { port, idleMs },
+    } = found;
     const caddy = createSocket({ type: "udp4", recvBufferSize: RECEIVE_BUFFER_BYTES }).on("error", ignore);
+    const send = (datagram: Buffer) =>
+      this.#sockets.has(socket) && socket.send(datagram, from.port, from.address);
+    let heardAt = performance.now();
     caddy.on("message", (datagram, sender) => {
-      if (sender.port === port && this.#sockets.has(socket)) socket.send(datagram, from.port, from.address);
+      if (sender.port !== port) return;
+      send(datagram);
+      const isClosing = datagram.length <= MAX_CLOSE_BYTES && performance.now() - heardAt > idleMs / 2;
+      if (isClosing && flow.answered)
+        for (const ms of CLOSE_REPEATS_MS) setTimeout(send, ms, datagram).unref();
+      heardAt = performance.now();
     });
     caddy.bind({ address: this.#standIn(from.address), exclusive: true });
     for (const datagram of flow.held) caddy.send(datagram, port, "127.0.0.1");
