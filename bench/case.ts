@@ -20,3 +20,5 @@ export const lowerIsBetter = (measured: Measured): Case => ({
   ...measured,
   ratio: measured.peer / measured.ours,
 });
+
+export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] as number;

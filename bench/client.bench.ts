@@ -13,7 +13,7 @@ import { planProbes } from "../study/plan.ts";
 import { addHost, startNetwork } from "../test/infra/network.ts";
 import { expandMacros, INIT, openViewer, publishAd, Site } from "../test/infra/site.ts";
 import { waitFor } from "../test/wait-for.ts";
-import { type Benchmark, type Case, lowerIsBetter } from "./case.ts";
+import { type Benchmark, type Case, lowerIsBetter, median } from "./case.ts";
 
 /** Fastly's insights.js, gzipped. It is not on npm, so this figure is from a build of its source. */
 const INSIGHTS_BYTES = 4600;
@@ -35,8 +35,6 @@ const watch = `<script>
   const realFetch = fetch;
   fetch = (url, options) => realFetch(url, options).finally(() => (watched.beacons += url.endsWith("/beacon")));
 </script>`;
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] as number;
 
 export const run: Benchmark = async ({ quick }) => {
   const closers = new Closers();

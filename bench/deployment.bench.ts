@@ -10,7 +10,7 @@ import { planProbes } from "../study/plan.ts";
 import { ACME_SERVER, startAuthorities } from "../test/infra/authorities.ts";
 import { addHost, startNetwork } from "../test/infra/network.ts";
 import { expandMacros, INIT, openViewer, publishAd, Site } from "../test/infra/site.ts";
-import { type Benchmark, type Case, higherIsBetter, lowerIsBetter } from "./case.ts";
+import { type Benchmark, type Case, higherIsBetter, lowerIsBetter, median } from "./case.ts";
 
 const RTT_MS = 100;
 const [MOST_ROUND_TRIPS, MOST_MEGABYTES] = [44, 1500];
@@ -111,7 +111,7 @@ async function impressionTime(site: Site, root: string, count: number): Promise<
   }
   return lowerIsBetter({
     case: "time of an impression / target",
-    ours: (times.sort((a, b) => a - b)[count >> 1] as number) / RTT_MS,
+    ours: median(times) / RTT_MS,
     peer: MOST_ROUND_TRIPS,
     unit: "round trips",
     note: `Chromium at ${RTT_MS} ms, computing included; the median of ${count}`,

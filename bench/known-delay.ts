@@ -1,17 +1,11 @@
-/** What the benchmarks of the lab share: one arm's handshake is held back by 5 ms, and `compare` must find that. */
-import { mkdtempSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+/** One arm's handshake is held back by 5 ms, and `compare` must find that. */
 import type { Question } from "../analysis/question/question.ts";
 import { compare } from "../analysis/views/compare.ts";
-import { Closers } from "../common/closers.ts";
 import type { Conditions } from "../lab/conditions.ts";
-import { type Lab, startLab } from "../lab/experiment.ts";
-import { openStore } from "../store/open.ts";
+import type { Lab } from "../lab/experiment.ts";
 import type { Store } from "../store/store.ts";
-import { parseStudy } from "../study/file/load.ts";
 import type { Case } from "./case.ts";
+import { withLab } from "./with-lab.ts";
 
 const ADDED_MS = 5;
 const ALLOWED_ERROR_MS = 1;
@@ -23,7 +17,7 @@ export interface Design extends Conditions {
   moreArms?: string[];
 }
 
-export async function withDelayedArm<T>(
+export function withDelayedArm<T>(
   { method = "iframe", moreArms = [], ...conditions }: Design,
   work: (lab: Lab, store: Store) => Promise<T>,
 ): Promise<T> {
@@ -31,19 +25,7 @@ export async function withDelayedArm<T>(
 method: ${method}
 arms: [${["tls13-x25519", "{ id: delayed, suite: tls13-x25519 }", ...moreArms]}]
 endpoints: { port_per_arm: true }`;
-  const closers = new Closers();
-  try {
-    const data = mkdtempSync(join(tmpdir(), "firstflight-bench-"));
-    closers.defer(() => rm(data, { recursive: true, force: true }));
-    const store = closers.own(await openStore(data));
-    const study = parseStudy(text, "calibration");
-    return await work(
-      closers.own(await startLab({ study, store, ...conditions, addedMs: { delayed: ADDED_MS } })),
-      store,
-    );
-  } finally {
-    await closers.close();
-  }
+  return withLab(text, { ...conditions, addedMs: { delayed: ADDED_MS } }, work);
 }
 
 /** `ours` is what `compare` finds, `peer` is the truth, and the ratio is the allowed error over the actual one. */

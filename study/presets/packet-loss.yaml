@@ -9,5 +9,5 @@ control: tls13-x25519
 lab:
   rtt_ms: 30
   loss_percent: [0, 1, 3, 5, 10]
-  impressions: 60
+  impressions: 120
   curve: { x: loss, metric: tls }

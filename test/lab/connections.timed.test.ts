@@ -3,33 +3,13 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { fastest, labFor, probeOf, repeat } from "./fixture.ts";
+import { kindsStudy, table } from "./kinds.ts";
 
 const RTT = 100;
 // The work at both ends, and the pacing of a long flight over QUIC, add up to 19 ms on a quiet machine.
 const TOLERANCE_MS = 30;
 
-// Each arm's settings, and its round trips to the end of the connection and to the first byte.
-// An arm's name gives its chain's size in kB. The chain is a padded leaf, as checking a full one takes several ms.
-const QUIC = "transport: quic, suite: tls13-mlkem";
-const TCP = "suite: tls13-x25519";
-const table = {
-  "tcp-12": [`${TCP}, padding_kb: 11.5`, 2, 3],
-  "tcp-14": [`${TCP}, padding_kb: 13.5`, 3, 4],
-  "tcp-14-resumed": [`${TCP}, padding_kb: 13.5, session: resumed`, 2, 3],
-  "quic-5": [`${QUIC}, padding_kb: 4.5`, 1, 2],
-  "quic-6": [`${QUIC}, padding_kb: 5.5`, 2, 3],
-  "quic-20": [`${QUIC}, padding_kb: 19.5`, 2, 3],
-  // With 0-RTT nothing waits for the handshake, and browsers differ on when it ends.
-  "quic-8-resumed": [`${QUIC}, padding_kb: 7.5, session: resumed`, null, 1],
-};
-const arms = Object.entries(table).map(([id, [settings]]) => `{ id: ${id}, chain: leaf-only, ${settings} }`);
-const lab = await labFor(
-  after,
-  `name: kinds\ncontrol: none\ncold_probes: false\ntimeout_ms: 1500\narms: [${arms}]`,
-  {
-    rttMs: RTT,
-  },
-);
+const lab = await labFor(after, kindsStudy, { rttMs: RTT });
 
 const viewers = [
   ...["chromium", "firefox", "chromium", "firefox"].map((name) => ({ kind: name, name, count: 3 })),
