@@ -1,5 +1,6 @@
-// Runs the test files given. With none, it runs the linter, the type checker, and then all files, or the quick ones.
-// Files named *.timed.test.ts measure real handshakes, so they run one at a time, after the rest.
+// Runs the test files given. With none, it runs the linter, the type checker, and all files, or the quick ones.
+// Files named *.timed.test.ts measure real handshakes, so they run one at a time. They mostly wait, and the other
+// files run beside them on the processor time that they leave.
 import { spawnSync } from "node:child_process";
 import { existsSync, globSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -8,7 +9,12 @@ import { pipeline } from "node:stream/promises";
 import { run } from "node:test";
 import { spec } from "node:test/reporters";
 import { parseArgs } from "node:util";
+import { runInBackground } from "./background.ts";
 import { slowFiles } from "./slow-files.ts";
+
+// A file in the background may get little of the processor for minutes.
+const FILE_LIMIT_MS = 900_000;
+const LONGEST = 10;
 
 const { values, positionals: named } = parseArgs({
   options: { quick: { type: "boolean" } },
@@ -34,6 +40,20 @@ function chooseFiles() {
   return values.quick ? rest.filter((file) => !isTimed(file)) : [...slowFiles, ...rest];
 }
 
+async function runFiles(files, concurrency) {
+  const durations = [];
+  const tests = run({ files, concurrency, timeout: FILE_LIMIT_MS, forceExit: true });
+  tests.on("test:summary", ({ file, success, duration_ms }) => {
+    if (!success) process.exitCode = 1;
+    if (file) durations.push([duration_ms / 1000, relative(".", file)]);
+  });
+  await pipeline(tests, new spec(), process.stdout, { end: false });
+  if (files.length <= LONGEST) return;
+  console.log("\nThe longest files:");
+  for (const [seconds, file] of durations.sort(([a], [b]) => b - a).slice(0, LONGEST))
+    console.log(`${seconds.toFixed(0).padStart(5)} s  ${file}`);
+}
+
 const files = chooseFiles();
 for (const script of named.length > 0 ? [] : ["lint", "typecheck"]) {
   if (spawnSync("npm", ["run", "-s", script], { stdio: "inherit" }).status !== 0)
@@ -43,23 +63,18 @@ for (const script of named.length > 0 ? [] : ["lint", "typecheck"]) {
 // The tests start Node hundreds of times, on the same modules.
 process.env.NODE_COMPILE_CACHE ??= resolve("node_modules/.cache/compiled");
 
-const durations = [];
-for (const [batch, concurrency] of [
-  // Most files spend part of their time waiting, which one more file than cores fills.
-  [files.filter((file) => !isTimed(file)), Math.min(availableParallelism() + 1, 6)],
-  [files.filter(isTimed), 1],
-]) {
-  if (batch.length === 0) continue;
-  const tests = run({ files: batch, concurrency, timeout: 300_000, forceExit: true });
-  tests.on("test:summary", ({ file, success, duration_ms }) => {
-    if (!success) process.exitCode = 1;
-    if (file) durations.push([duration_ms / 1000, relative(".", file)]);
-  });
-  await pipeline(tests, new spec(), process.stdout, { end: false });
-}
-
-if (named.length === 0) {
-  console.log("\nThe longest files:");
-  for (const [seconds, file] of durations.sort(([a], [b]) => b - a).slice(0, 10))
-    console.log(`${seconds.toFixed(0).padStart(5)} s  ${file}`);
+const [timed, untimed] = [files.filter(isTimed), files.filter((file) => !isTimed(file))];
+// Most files spend part of their time waiting, which one more file than cores fills.
+if (timed.length === 0) await runFiles(untimed, Math.min(availableParallelism() + 1, 6));
+else if (untimed.length === 0) await runFiles(timed, 1);
+else {
+  const others = runInBackground([process.execPath, import.meta.filename, ...untimed]);
+  await runFiles(timed, 1);
+  console.log(`\nThe ${untimed.length} untimed files follow, once they have all ended.\n`);
+  const { status, output } = await others;
+  process.stdout.write(output);
+  if (status !== 0) process.exitCode = 1;
+  console.log(
+    `\n${process.exitCode ? "Some tests failed" : "All tests passed"}, in ${process.uptime().toFixed(0)} s.`,
+  );
 }
