@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { coresOf, pin, watch, withDescendants } from "../server-cost/load-test/cores.ts";
+import { coresOf, pin, watch, withDescendants } from "../common/cores.ts";
 import { startGenerators } from "../server-cost/load-test/generators.ts";
 import { serverCore } from "../server-cost/load-test/servers.ts";
 import { payloadWorkload, writeSite } from "../server-cost/load-test/site.ts";

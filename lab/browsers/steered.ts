@@ -1,4 +1,5 @@
 import { setTimeout } from "node:timers/promises";
+import { watch } from "../../common/cores.ts";
 import { watchLoad } from "../machine.ts";
 import { type Publisher, steeringScript, type Tab } from "../publisher.ts";
 import { type LaunchOptions, launchBrowser } from "./launch.ts";
@@ -7,6 +8,7 @@ import type { BrowserName } from "./names.ts";
 const PAGE_WAIT_MS = 60_000;
 const SETTLE_STEP_MS = 250;
 const MAX_SETTLE_STEPS = 16;
+const QUIET = 0.25;
 
 export interface Browser {
   name: BrowserName;
@@ -24,7 +26,7 @@ export async function openBrowser(
   signal?: AbortSignal,
 ): Promise<Browser> {
   let current = publisher.publish("start", `<!doctype html><title>Firstflight lab</title>${steeringScript}`);
-  const { crashed, close } = await launchBrowser(name, { ...options, url: current.url });
+  const { pid, crashed, close } = await launchBrowser(name, { ...options, url: current.url });
 
   async function during<T>(work: Promise<T>, ms: number, what: string): Promise<T> {
     const over = new AbortController();
@@ -39,7 +41,7 @@ export async function openBrowser(
 
   try {
     await during(current.ready(), PAGE_WAIT_MS, "start");
-    await during(machineSettles(), PAGE_WAIT_MS, "settle");
+    await during(settles(pid), PAGE_WAIT_MS, "settle");
   } catch (error) {
     await close();
     throw error;
@@ -56,10 +58,13 @@ export async function openBrowser(
 }
 
 /** A browser goes on starting up after its first page, and that work would land in the first timings. */
-async function machineSettles(): Promise<void> {
+async function settles(pid: number): Promise<void> {
   for (let step = 0; step < MAX_SETTLE_STEPS; step++) {
-    const load = watchLoad();
+    const [load, usage] = [watchLoad(), watch([pid])];
     await setTimeout(SETTLE_STEP_MS);
-    if (load() < 0.25) return;
+    if (load() < QUIET) return;
+    // A machine that is busy with other work may never be quiet, so it is enough that the browser wants no more time.
+    const own = usage(SETTLE_STEP_MS / 1000);
+    if (own && own.busy + own.starved < QUIET) return;
   }
 }

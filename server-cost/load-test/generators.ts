@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
+import { coresOf, watch, withDescendants } from "../../common/cores.ts";
 import type { LoadSlice } from "../rows.ts";
-import { coresOf, watch, withDescendants } from "./cores.ts";
 import type { Job, Tally } from "./drive.ts";
 import { startWorker } from "./worker.ts";
 

@@ -1,10 +1,11 @@
 /** One run of the load test, from the user's choices to its rows. */
+
+import { programOf } from "../../common/cores.ts";
 import type { Feedback, Progress } from "../../common/feedback.ts";
 import { printable } from "../../common/text/tables.ts";
 import type { Study } from "../../study/study.ts";
 import { sayUnserved } from "../../tls-endpoints/unserved.ts";
 import { type LoadRows, MODEL_PAYLOADS, pageKinds } from "../rows.ts";
-import { programOf } from "./cores.ts";
 import { runExperiment, type Scenario } from "./experiment.ts";
 import { chosenArms, chosenRounds, chosenWorkloads, type LoadChoices } from "./plan.ts";
 import { type Server, startOwnServer } from "./servers.ts";

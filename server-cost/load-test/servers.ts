@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { coresOf, pin } from "../../common/cores.ts";
 import type { Arm } from "../../study/arm.ts";
 import { probeHostname } from "../../study/probe-address.ts";
 import { startEndpoints } from "../../tls-endpoints/endpoints.ts";
@@ -10,7 +11,6 @@ import { LabAuthority } from "../../tls-endpoints/pki/lab-authority.ts";
 import { startOcspResponder } from "../../tls-endpoints/pki/ocsp-responder.ts";
 import type { Arms, Unserved } from "../../tls-endpoints/proven-listeners.ts";
 import type { Address } from "../../tls-endpoints/splice.ts";
-import { coresOf, pin } from "./cores.ts";
 import { type File, type Workload, writeSite } from "./site.ts";
 
 export interface Server {

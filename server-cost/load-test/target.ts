@@ -3,9 +3,9 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 import { isLoopback } from "../../common/addresses.ts";
+import { programOf } from "../../common/cores.ts";
 import type { Arm } from "../../study/arm.ts";
 import { runtimeLimit } from "../../tls-endpoints/tls-options.ts";
-import { programOf } from "./cores.ts";
 import { type Server, serverCore } from "./servers.ts";
 import { addressOf, subdomain } from "./site.ts";
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 import { spawnBound, stopChild } from "../../common/child.ts";
+import { pin } from "../../common/cores.ts";
 import type { Step } from "../primitives.ts";
-import { pin } from "./cores.ts";
 import type { Job, Tally } from "./drive.ts";
 import type { Timed } from "./time-primitives.ts";
 import type { Order } from "./worker.process.ts";

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { watch, withDescendants } from "../../server-cost/load-test/cores.ts";
+import { watch, withDescendants } from "../../common/cores.ts";
 import { pageWorkload } from "../../server-cost/load-test/site.ts";
 import { isOwnNetwork } from "../../server-cost/load-test/target.ts";
 import { defineArm } from "../../study/arm.ts";
