@@ -4,6 +4,9 @@ import { findProgram, type Recipe, trustInNss } from "./recipe.ts";
 
 export const findChromium = () => findProgram(["chromium", "chromium-browser", "google-chrome"], "chromium");
 
+/** Pages of the address bar, which even a headless window loads. They take over half of a start's processor time. */
+export const unusedFeatures = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup"];
+
 export const chromium: Recipe = ({ home, roots, url, dnsDomain, preferences, args = [] }) => {
   trustInNss(join(home, ".pki/nssdb"), roots);
   // Chromium preconnects as a frame starts to load, and a probe that takes over that connection is timed only
@@ -20,6 +23,7 @@ export const chromium: Recipe = ({ home, roots, url, dnsDomain, preferences, arg
     "--no-first-run",
     "--no-proxy-server",
     "--disable-gpu",
+    `--disable-features=${unusedFeatures}`,
     "--disable-sync",
     "--disable-popup-blocking",
     "--disable-component-update",
