@@ -1,57 +1,48 @@
 // Runs a program on the processor time that nothing else wants. This needs no privilege.
 import { once } from "node:events";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { spawnBound } from "../common/child.ts";
+import { withDescendants } from "../common/cores.ts";
 
-const LOWEST = "19";
-const POLL_MS = 100;
+const [USUAL, LOWEST] = [0, 19];
+const POLL_MS = 250;
 
-/** Gives the program's exit status and all that it printed. */
-export async function runInBackground(command: string[]) {
-  const isLinux = process.platform === "linux";
-  const child = spawnBound(["nice", "-n", LOWEST, ...(isLinux ? ["chrt", "--idle", "0"] : []), ...command], {
-    stdio: ["ignore", "pipe", "pipe"],
-  });
+/** The result ends the program's giving way, and waits for its exit status and all that it printed. */
+export function startInBackground(command: string[]) {
+  const lowered = process.platform === "linux" ? ["chrt", "--idle", "0"] : ["nice", "-n", String(LOWEST)];
+  const child = spawnBound([...lowered, ...command], { stdio: ["ignore", "pipe", "pipe"] });
+  const pid = child.pid as number;
   let output = "";
   for (const stream of [child.stdout, child.stderr])
     stream?.setEncoding("utf8").on("data", (text) => (output += text));
   // It has a session of its own, so the terminal's signals do not reach it.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
     process.once(signal, () => {
-      if (child.exitCode === null) process.kill(-(child.pid as number), signal);
+      if (child.exitCode === null) process.kill(-pid, signal);
       process.kill(process.pid, signal);
     });
   }
-  const lowering = isLinux ? setInterval(sessionLowerer(child.pid as number), POLL_MS) : undefined;
-  const [status] = await once(child, "close");
-  clearInterval(lowering);
-  return { status, output };
+  let niceness = LOWEST;
+  const polling = setInterval(() => {
+    for (const member of withDescendants([pid])) setSessionNiceness(member, niceness);
+  }, POLL_MS);
+  const closed = once(child, "close").finally(() => clearInterval(polling));
+  return async () => {
+    niceness = USUAL;
+    const [status] = await closed;
+    return { status, output };
+  };
 }
 
 /**
- * Linux shares time equally among sessions before it looks at a process's priority (see "autogroup" in sched(7)), and
- * each browser and store starts a session. Each call of the result lowers the new sessions among `root`'s descendants.
+ * Linux shares time among sessions before it looks at a process's priority (see "autogroup" in sched(7)), and each
+ * browser and store starts a session.
  */
-function sessionLowerer(root: number) {
-  const family = new Set([root]);
-  const done = new Set<number>();
-  return () => {
-    const living = new Set(readdirSync("/proc").map(Number).filter(Boolean));
-    for (const set of [family, done]) for (const pid of set.difference(living)) set.delete(pid);
-    for (const pid of living.difference(done)) {
-      try {
-        const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-        const [, parent, , session] = stat
-          .slice(stat.lastIndexOf(")") + 2)
-          .split(" ")
-          .map(Number);
-        if (family.has(parent as number)) family.add(pid);
-        if (family.has(pid) && session === pid) writeFileSync(`/proc/${pid}/autogroup`, LOWEST);
-        done.add(pid);
-      } catch (error) {
-        // Linux takes ten such changes a second from users other than root. Any other error is final.
-        if ((error as NodeJS.ErrnoException).code !== "EAGAIN") done.add(pid);
-      }
-    }
-  };
+function setSessionNiceness(pid: number, niceness: number): void {
+  const file = `/proc/${pid}/autogroup`;
+  try {
+    if (!readFileSync(file, "utf8").endsWith(` ${niceness}\n`)) writeFileSync(file, String(niceness));
+  } catch {
+    // The process has ended, or the system has no such groups, or it takes only ten changes a second from this user.
+  }
 }

@@ -1,6 +1,6 @@
 // Runs the test files given. With none, it runs the linter, the type checker, and all files, or the quick ones.
-// Files named *.timed.test.ts measure real handshakes, so they run one at a time. They mostly wait, and the other
-// files run beside them on the processor time that they leave.
+// Files named *.timed.test.ts measure real handshakes, so they run one at a time. They mostly wait, so in a whole
+// run the other files run beside them, on the processor time that they leave.
 import { spawnSync } from "node:child_process";
 import { existsSync, globSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -9,7 +9,7 @@ import { pipeline } from "node:stream/promises";
 import { run } from "node:test";
 import { spec } from "node:test/reporters";
 import { parseArgs } from "node:util";
-import { runInBackground } from "./background.ts";
+import { startInBackground } from "./background.ts";
 import { slowFiles } from "./slow-files.ts";
 
 // A file in the background may get little of the processor for minutes.
@@ -41,6 +41,7 @@ function chooseFiles() {
 }
 
 async function runFiles(files, concurrency) {
+  if (files.length === 0) return;
   const durations = [];
   const tests = run({ files, concurrency, timeout: FILE_LIMIT_MS, forceExit: true });
   tests.on("test:summary", ({ file, success, duration_ms }) => {
@@ -64,14 +65,15 @@ for (const script of named.length > 0 ? [] : ["lint", "typecheck"]) {
 process.env.NODE_COMPILE_CACHE ??= resolve("node_modules/.cache/compiled");
 
 const [timed, untimed] = [files.filter(isTimed), files.filter((file) => !isTimed(file))];
-// Most files spend part of their time waiting, which one more file than cores fills.
-if (timed.length === 0) await runFiles(untimed, Math.min(availableParallelism() + 1, 6));
-else if (untimed.length === 0) await runFiles(timed, 1);
-else {
-  const others = runInBackground([process.execPath, import.meta.filename, ...untimed]);
+if (named.length > 0 || timed.length === 0) {
+  // Most files spend part of their time waiting, which one more file than cores fills.
+  await runFiles(untimed, Math.min(availableParallelism() + 1, 6));
+  await runFiles(timed, 1);
+} else {
+  const finish = startInBackground([process.execPath, import.meta.filename, ...untimed]);
   await runFiles(timed, 1);
   console.log(`\nThe ${untimed.length} untimed files follow, once they have all ended.\n`);
-  const { status, output } = await others;
+  const { status, output } = await finish();
   process.stdout.write(output);
   if (status !== 0) process.exitCode = 1;
   console.log(
