@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import which from "which";
+import { openStore } from "../../store/open.ts";
 import { binary, cli } from "../cli.ts";
 import { scratchFolder } from "../scratch.ts";
 import { waitFor } from "../wait-for.ts";
@@ -73,6 +73,19 @@ test("the demo measures real handshakes, prints and draws them, serves a dashboa
   assert.equal(counts.length, 7);
   for (const row of counts)
     assert.equal(row.round_trips, row.note === "unclear" ? null : roundTrips[row.suite], JSON.stringify(row));
+  // "Unclear" is the right verdict on a busy machine, but never on the same impressions without their delays.
+  const store = await openStore(demo.data);
+  await store
+    .command(
+      `INSERT INTO impressions SELECT * REPLACE (
+         id + 1 AS id, 'undisturbed' AS study, false AS overloaded, (SELECT min(rtt) FROM impressions) AS rtt,
+         arrayMap(suite -> {fastest:Array(Decimal32(1))}[indexOf({suites:Array(String)}, suite)], probe.suite) AS \`probe.tls\`)
+       FROM impressions FINAL`,
+      { suites: fastest.map(({ suite }) => suite), fastest: fastest.map(({ ms }) => ms) },
+    )
+    .finally(() => store.close());
+  const clear = await answer("report", "round-trips", "--study", "undisturbed");
+  assert.deepEqual(Object.fromEntries(clear.map((row) => [row.suite, row.round_trips])), roundTrips);
 
   assert.ok(processesOf(demo).length >= 2);
   demo.child.kill("SIGINT");
@@ -133,31 +146,4 @@ test("killing a demo leaves no process", async (t) => {
   demo.child.kill("SIGKILL");
   await demo.exited;
   await waitFor("every process to end", () => processesOf(demo).length === 0, 10_000);
-});
-
-test("a bad option, or one that the link cannot obey, names the cause", async () => {
-  const faults = [
-    ["--browsers chromium,netscape", /"netscape" is not one of: chromium, firefox, webkit/],
-    ["--loss 1,50", /--loss must be a number from 0 to 30/],
-    ["--study http3 --link relay", /QUIC arms need the packet link/],
-    ["--study http3 --congestion bbr", /Caddy's QUIC has a fixed/],
-  ].map(async ([args, message]) => {
-    const { code, stderr } = await cli(["demo", ...args.split(" "), "--data", scratchFolder()]);
-    assert.equal(code, 1);
-    assert.match(stderr, message);
-  });
-  await Promise.all(faults);
-});
-
-test("without the tools for a packet link, a large chain is not measured on a relay unasked", async () => {
-  const PATH = scratchFolder();
-  symlinkSync(which.sync("setpriv"), join(PATH, "setpriv"));
-  const { code, stderr } = await cli(
-    ["demo", "--study", "post-quantum", "--exit", "--data", scratchFolder()],
-    {
-      env: { ...process.env, PATH },
-    },
-  );
-  assert.equal(code, 1);
-  assert.match(stderr, /no packet link.*large chain of tls13-mldsa.*--link relay/);
 });

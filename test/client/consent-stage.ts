@@ -77,7 +77,7 @@ export const spy = `<script>
   addEventListener("unhandledrejection", ({ reason }) => faults.push(String(reason)));
   for (const [{ prototype }, name] of [[Storage, "getItem"], [Storage, "setItem"], [LockManager, "request"]]) {
     const real = prototype[name];
-    prototype[name] = function (...args) { stored.push(name); return real.apply(this, args); };
+    prototype[name] = function (...args) { stored.push(name + " " + args[0]); return real.apply(this, args); };
   }
 </script>`;
 

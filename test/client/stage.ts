@@ -102,7 +102,22 @@ export const finished = (record) =>
 export async function assertMeasured({ record, ad }, basis) {
   await finished(record);
   const requests = record.requests.slice(record.requests.indexOf("plan"));
-  assert.deepEqual(requests.sort(), ["beacon", "beacon", "plan", "probe", "probe"]);
+  // The first beacon travels beside the second probe, so only those two may arrive in either order.
+  const raced = requests.splice(2, 2).sort();
+  assert.deepEqual(
+    [requests, raced],
+    [
+      ["plan", "probe", "beacon"],
+      ["beacon", "probe"],
+    ],
+  );
   assert.deepEqual([bases[record.asked[0].b], record.asked[0].c], [basis, "spring"]);
-  if (ad) assert.deepEqual(await ad.run("[faults, frames.length]"), [[], 0]);
+  if (!ad) return;
+  const [faults, frames, cookie, stored] = await ad.run("[faults, frames.length, document.cookie, stored]");
+  assert.deepEqual([faults, frames, cookie], [[], 0, ""]);
+  // It takes one lock, and reads and writes only its mark. A browser may deny a third party its storage.
+  const calls = [...new Set(stored)].map((call) => call.replace(/-[0-9a-f]{8}$/, "-STUDY"));
+  const marks = ["getItem firstflight-STUDY", "setItem firstflight-STUDY", "getItem firstflight"];
+  const hasStorage = await ad.run("(() => { try { return !!localStorage; } catch { return false; } })()");
+  assert.deepEqual(calls, ["request firstflight", ...(hasStorage ? marks : [])]);
 }

@@ -265,26 +265,32 @@ test("approval removes the draft's marks, and any later edit fails verification"
 });
 
 test("import and report reproduce a row-level package as far as its statement says", async () => {
-  const rows = await draft({}, { rows: true });
+  const rows = await draft({ metric: undefined }, { rows: true });
   await verify((await rows.approve()).archive, data);
   assert.match(
     readFileSync(join(rows.folder, "privacy-report.md"), "utf8"),
     /ROW-LEVEL DATA.*may recognise the rows/s,
   );
   await importFile(store, join(rows.folder, "rows.csv"));
-  const again = (await percentiles(store, { source: "imported" })).rows;
   const counts = ["suite", "attempted", "failure_rate"];
-  assert.deepEqual(pick(again, counts), pick(rows.table("failure-rates"), counts));
-  for (const [place, row] of again.entries()) {
-    for (const level of ["p25", "p50", "p75"])
-      assert.ok(Math.abs(row[level] - rows.table("percentiles")[place][level]) <= 0.5);
+  const everyProbe = await percentiles(store, { source: "imported" });
+  assert.deepEqual(pick(everyProbe.rows, counts), pick(rows.table("failure-rates"), counts));
+  for (const metric of ["tls", "connect"]) {
+    const own = rows.table("percentiles").filter((row) => row.metric === metric);
+    const again = (await percentiles(store, { source: "imported", metric })).rows;
+    assert.deepEqual(pick(again, ["suite", "n"]), pick(own, ["suite", "n"]));
+    for (const [place, row] of again.entries()) {
+      for (const level of ["p25", "p50", "p75"])
+        assert.ok(Math.abs(row[level] - own[place][level]) <= 0.5, `${metric} ${row.suite} ${level}`);
+    }
+    const { reproduced } = rows.entry.record.contents;
+    const stated = reproduced.filter((row) => row.label === "b" && row.metric === metric);
+    const compared = await compare(store, { source: "imported", metric, a: "a", b: "b" });
+    const differences = ["median_diff", "plain_mean_diff"];
+    assert.deepEqual(pick(compared.rows, differences), pick(stated, differences));
+    const pairs = rows.table("differences-overall").find((row) => row.suite === "b" && row.metric === metric);
+    assert.equal(compared.rows[0].n, pairs.n);
   }
-  const stated = rows.entry.record.contents.reproduced.find(({ label }) => label === "b");
-  const compared = await compare(store, { source: "imported", a: "a", b: "b" });
-  assert.deepEqual(
-    pick(compared.rows, ["median_diff", "plain_mean_diff"]),
-    pick([stated], ["median_diff", "plain_mean_diff"]),
-  );
 });
 
 test("figures and LaTeX name the filters and the lab's Safari, and exclusions count the chosen arms", async () => {

@@ -231,11 +231,16 @@ test("R's NA is a missing name, and an id that is missing or has lost digits is 
   ]);
 });
 
+test("a browser that is not listed is stored as Other", async () => {
+  await load(write([row(1, "a", 1).replace("chrome", "brave")]));
+  assert.deepEqual(await store.query("SELECT browser FROM impressions"), [{ browser: "Other" }]);
+});
+
 test("a name takes the spelling of an earlier file", async () => {
-  await load(write([row(1, "MySuite", 1).replace("chrome", "brave")]));
-  await load(write([row(2, "mysuite", 2).replace("chrome", "Brave")]), { dataset: "x" });
-  assert.deepEqual(await store.query("SELECT DISTINCT browser, probe.suite AS suites FROM impressions"), [
-    { browser: "Other", suites: ["MySuite"] },
+  await load(write([`${row(1, "MySuite", 1)},tokyo`], `${HEADER},site`));
+  await load(write([`${row(2, "mysuite", 2)},Tokyo`], `${HEADER},site`), { dataset: "x" });
+  assert.deepEqual(await store.query("SELECT DISTINCT site, probe.suite AS suites FROM impressions"), [
+    { site: "tokyo", suites: ["MySuite"] },
   ]);
 });
 
