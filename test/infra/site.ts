@@ -35,7 +35,11 @@ export class Site {
   readonly home = scratchFolder();
   readonly data = join(this.home, "firstflight-data");
   readonly authority = new LabAuthority();
-  readonly env: NodeJS.ProcessEnv = { HOME: this.home, PATH: `${this.home}/bin:${process.env.PATH}` };
+  readonly env: NodeJS.ProcessEnv = {
+    HOME: this.home,
+    PATH: `${this.home}/bin:${process.env.PATH}`,
+    NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
+  };
   readonly systemd: Systemd;
 
   constructor(host: Host) {

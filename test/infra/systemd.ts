@@ -14,7 +14,7 @@ export class Systemd {
   /** The text of a `systemctl` that asks this object. */
   readonly systemctl: string;
   /** For every service. */
-  readonly env: NodeJS.ProcessEnv = {};
+  readonly env: NodeJS.ProcessEnv = { NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE };
   readonly #host: Host;
   readonly #folder: string;
   readonly #services = new Map<string, Service>();

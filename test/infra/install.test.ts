@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { hash } from "node:crypto";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join, relative } from "node:path";
 import { before, test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { chromium } from "playwright-core";
 import { spawnBound, stopChild } from "../../common/child.ts";
-import { findChromium } from "../../lab/browsers/chromium.ts";
 import { findProgram } from "../../lab/browsers/recipe.ts";
+import { launchBrowser } from "../dashboard/browser.ts";
 import { scratchFolder } from "../scratch.ts";
 import { waitFor } from "../wait-for.ts";
 
@@ -42,24 +42,24 @@ before(async () => {
   rmSync(join(copy, "node_modules"));
 });
 
-async function install(source) {
-  const cwd = scratchFolder();
-  await run(cwd, "npm", "install", "--prefix", ".", "--prefer-offline", "--no-audit", "--no-fund", source);
-  return cwd;
-}
-const filesOf = (cwd) =>
-  readdirSync(join(cwd, "node_modules/firstflight"), { recursive: true })
+/** Each file of a package with its content, less the packages that it needs. */
+const filesOf = (folder) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => relative(folder, join(entry.parentPath, entry.name)))
     .filter((path) => !path.startsWith("node_modules"))
-    .sort();
+    .sort()
+    .map((path) => [path, hash("sha256", readFileSync(join(folder, path)))]);
 
-test("a tarball and a git URL install the same files, and with them the demo runs and the dashboard loads", async (t) => {
-  const [cwd, fromGit] = await Promise.all(
-    [join(packed, readdirSync(packed)[0]), `git+file://${copy}`].map(install),
-  );
-  assert.deepEqual(filesOf(fromGit), filesOf(cwd));
-  await run(fromGit, join(fromGit, "node_modules/.bin/firstflight"), "creative", "--out", "ad");
+test("a git URL installs the tarball's files, and with them the demo runs and the dashboard loads", async (t) => {
+  const cwd = scratchFolder();
+  const flags = ["--prefix", ".", "--prefer-offline", "--no-audit", "--no-fund"];
+  await run(cwd, "npm", "install", ...flags, `git+file://${copy}`);
+  await run(packed, "tar", "-xzf", readdirSync(packed)[0]);
+  assert.deepEqual(filesOf(join(cwd, "node_modules/firstflight")), filesOf(join(packed, "package")));
 
   const firstflight = join(cwd, "node_modules/.bin/firstflight");
+  await run(cwd, firstflight, "creative", "--out", "ad");
   const demo = spawnBound([firstflight, "demo", "--impressions", "1", "--rtt", "5"], {
     cwd,
     stdio: "pipe",
@@ -75,16 +75,17 @@ test("a tarball and a git URL install the same files, and with them the demo run
     },
     120_000,
   );
-  assert.match(output, /p50.*tls13-x25519/s);
+  // A busy machine sets these flags, and this test is not about that.
+  const include = "overloaded,coarse_clock";
+  assert.match((await run(cwd, firstflight, "report", "--include", include)).stdout, /p50.*tls13-x25519/s);
 
-  const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
-  const browser = await chromium.launch({ executablePath: findChromium(), args });
+  const browser = await launchBrowser();
   t.after(() => browser.close());
   const page = await browser.newPage();
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("response", (response) => response.status() >= 400 && faults.push(response.url()));
-  await page.goto(link);
+  await page.goto(link.replace("#", `&include=${include}#`));
   await page.locator("svg text", { hasText: "TLS 1.3 X25519" }).first().waitFor();
   assert.deepEqual(faults, []);
   demo.kill("SIGINT");
