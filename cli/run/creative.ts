@@ -19,10 +19,21 @@ export async function runCreative(command: Command): Promise<void> {
   const isLocal = isLocalName(new URL(study.collector.url).hostname);
   const faults = rules.flatMap(({ rule, faults }) => faults.map((fault) => `  ${rule}: ${fault}`));
   const platforms = verdicts(rules, isLocal, Boolean(study.consent.no_signal_basis));
-  const { probes, kb } = impressionCost(study);
+  const { probes, kb, mostKb } = impressionCost(study);
   if (options.format === "json") {
     console.log(
-      JSON.stringify({ files, heaviest_bytes: heaviestBytes, impression_kb: kb, rules, platforms }, null, 2),
+      JSON.stringify(
+        {
+          files,
+          heaviest_bytes: heaviestBytes,
+          impression_kb: kb,
+          impression_most_kb: mostKb,
+          rules,
+          platforms,
+        },
+        null,
+        2,
+      ),
     );
   } else {
     console.log(
@@ -35,7 +46,8 @@ export async function runCreative(command: Command): Promise<void> {
     console.log(
       `The heaviest creative loads ${Math.ceil(heaviestBytes / 1000)} kB. Clicks lead to ${publicUrl(study, "notice")}`,
     );
-    console.log(`A viewer who is measured makes up to ${probes} probes, which add about ${kb} kB.`);
+    const most = mostKb > kb ? `, or ${mostKb} kB where Chromium blocks third-party cookies` : "";
+    console.log(`A viewer who is measured makes up to ${probes} probes, which add about ${kb} kB${most}.`);
   }
   console.error(`Wrote ${files.length} files to ${out}. Open preview.html there to see the banners.`);
   console.error(

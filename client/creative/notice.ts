@@ -49,7 +49,7 @@ function when({ consent: { purposes, vendor, no_signal_basis } }: Study): Markup
 }
 
 function tests(study: Study): Markup {
-  const { probes, kb } = impressionCost(study);
+  const { probes, mostKb } = impressionCost(study);
   const largestKb = Math.ceil(Math.max(...study.arms.map(({ payloadBytes }) => payloadBytes)) / 1000);
   const kinds = [
     study.arms.some(({ transport }) => transport === "quic") &&
@@ -59,7 +59,7 @@ function tests(study: Study): Markup {
     largestKb > 0 && `Some download up to ${largestKb} kB of filler.`,
   ].filter(Boolean);
   return html`<p>The ad tries up to ${probes} short tests against the study's own servers, and reports their timings.
-    ${kinds.join(" ")} In all they use up to about ${kb} kB of data. This page measures nothing.</p>`;
+    ${kinds.join(" ")} In all they use up to about ${mostKb} kB of data. This page measures nothing.</p>`;
 }
 
 /** Every field about a viewer, in a viewer's words, if the study fills it. A new field needs an entry here. */

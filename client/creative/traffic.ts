@@ -10,7 +10,7 @@ const [BEACON_BYTES, RESULT_BYTES] = [700, 130];
 const DEALS_AN_ARM = 3;
 
 /** The most that an impression asks of a viewer: its probes, and an estimate of its traffic without the banner. */
-export function impressionCost(study: Study): { probes: number; kb: number } {
+export function impressionCost(study: Study): { probes: number; kb: number; mostKb: number } {
   // Seeded, so that the notice says the same each time.
   let seed = 1;
   const random = () => {
@@ -21,14 +21,20 @@ export function impressionCost(study: Study): { probes: number; kb: number } {
   const plans = Array.from({ length: DEALS_AN_ARM * study.arms.length }, () =>
     planProbes(study, deck.deal(study.arms)),
   );
-  const bytes = plans.map((plan) =>
-    plan.reduce(
-      (sum, { arm }, position) => sum + probeBytes(arm) + BEACON_BYTES + (position + 1) * RESULT_BYTES,
-      PLAN_BYTES,
-    ),
-  );
+  const kbWith = (handshakes: number) => {
+    const bytes = plans.map((plan) =>
+      plan.reduce(
+        (sum, { arm }, position) =>
+          sum + handshakes * probeBytes(arm) + BEACON_BYTES + (position + 1) * RESULT_BYTES,
+        PLAN_BYTES,
+      ),
+    );
+    return Number((Math.max(...bytes) / 1000).toPrecision(2));
+  };
   return {
     probes: Math.max(...plans.map(({ length }) => length)),
-    kb: Number((Math.max(...bytes) / 1000).toPrecision(2)),
+    kb: kbWith(1),
+    // Where Chromium blocks third-party cookies, it opens a second connection for each frame, and never uses it.
+    mostKb: kbWith(study.method === "iframe" ? 2 : 1),
   };
 }

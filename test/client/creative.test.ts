@@ -164,7 +164,7 @@ test("the notice says who measures, what is kept and how to opt out, and follows
     /Zo&#235;.*mailto:tls@example\.org.*Global Privacy Control.*consent tool.*does not send.*after 30 days/s,
   );
   assert.doesNotMatch(body, /<script|your country|ASN|this basis/);
-  assert.match(body, /up to 9 short tests.*about 1\d0 kB.*IPv4 or IPv6.*counts for 90 days/s);
+  assert.match(body, /up to 9 short tests.*about 200 kB.*IPv4 or IPv6.*counts for 90 days/s);
   assert.doesNotMatch(body, /QUIC|resumed|filler/);
   assert.equal((await app.inject("/notice/")).body, body);
   const withGpc = await app.inject({
