@@ -9,7 +9,7 @@ import type { Store } from "../store/store.ts";
 import type { CreateTable } from "../store/working-table.ts";
 import { type Dimension, dimensions } from "../study/record/dimensions.ts";
 import { type Metric, MS_TYPE, metricNames } from "../study/record/metrics.ts";
-import { type Outcome, outcomes } from "../study/rows.ts";
+import { outcomeCode } from "../study/rows.ts";
 import { MINIMUM, type ProbeKind } from "./counters.ts";
 import { BLOCKS_PER_RELEASE } from "./history.ts";
 import type { Entry } from "./ledger.ts";
@@ -28,8 +28,6 @@ export const settings: Settings = {
   max_insert_threads: 4,
   min_insert_block_size_rows: 200_000,
 };
-
-const codeOf = (outcome: Outcome) => outcomes.indexOf(outcome) + 1;
 
 export interface Workspace {
   store: Store;
@@ -100,7 +98,7 @@ export interface Frozen extends Split {
 export const labelledIn = ({ by, strata }: Split): Dimension[] => [...new Set([...by, ...strata])];
 
 /** Whether the outcome `o` is a timing or a failure. */
-export const IS_TRIED = `toInt8(o) NOT IN (${UNTRIED.map(codeOf)})`;
+export const IS_TRIED = `toInt8(o) NOT IN (${UNTRIED.map(outcomeCode)})`;
 
 /**
  * In the copy, a probe's `kind` is its place in `kinds` from 1, or 0 if it is never released.
@@ -123,7 +121,7 @@ export async function freeze(
     rtt ${MS_TYPE}, ${texts.map((name) => `${name} LowCardinality(String)`)}, kind Array(UInt8), outcome Array(Int8),
     ${metricNames.map((metric) => `${metric} ${TIMINGS}`)},
     tried Array(UInt8) ALIAS arrayMap((k, o) -> k * (${IS_TRIED}), kind, outcome))`);
-  const [abandoned, unreported] = [codeOf("abandoned"), codeOf("unreported")];
+  const [abandoned, unreported] = [outcomeCode("abandoned"), outcomeCode("unreported")];
   const earlier = releases.length > 0;
   await query(
     space,

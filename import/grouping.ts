@@ -4,7 +4,7 @@ import { VERSION } from "../common/version.ts";
 import { quoted } from "../store/parameters.ts";
 import { fields } from "../study/record/fields.ts";
 import { MS_TYPE, metricNames } from "../study/record/metrics.ts";
-import { outcomes } from "../study/rows.ts";
+import { outcomeCode, outcomes } from "../study/rows.ts";
 import { RULES } from "../study/timings.ts";
 import { type Codes, decoded } from "./codes.ts";
 import { LINES } from "./stage.ts";
@@ -80,7 +80,7 @@ export interface Tally extends Faults {
 
 export const tallyOf = (table: string) => `
   SELECT count() AS impressions, countIf(bot) AS bots, sum(length(probes.outcome)) AS probe_count,
-    [${outcomes.map((_, index) => `sum(countEqual(probes.outcome, toInt8(${index + 1})))`)}] AS counts, ${FAULTS}
+    [${outcomes.map((outcome) => `sum(countEqual(probes.outcome, toInt8(${outcomeCode(outcome)})))`)}] AS counts, ${FAULTS}
   FROM ${table}`;
 
 /** The round trip is the shortest TCP handshake. More probes make a later version of the row. */
@@ -89,7 +89,7 @@ export const insertion = (id: string, from: string) => `
     ${probeColumns.map((name) => `probe.${name}`)})
   SELECT 'imported', {dataset:String}, hour, ${id}, 1 + length(probes.cold), ${RULES}, ${quoted(VERSION)},
     ${filledFields},
-    arrayReduce('min', arrayMap((outcome, tls, connect) -> if(outcome = 1 AND connect > tls, connect - tls, NULL),
+    arrayReduce('min', arrayMap((outcome, tls, connect) -> if(outcome = ${outcomeCode("ok")} AND connect > tls, connect - tls, NULL),
       probes.outcome, probes.tls, probes.connect)),
     ${probeColumns.map((name) => `probes.${name}`)}
   FROM ${from}`;

@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Sheet, SheetBatch } from "../common/sheet/sheet.ts";
 import { RowWriter } from "../store/row-writer.ts";
 import { type Durations, metricNames } from "../study/record/metrics.ts";
-import { type Outcome, outcomes, type Timings } from "../study/rows.ts";
+import { type Outcome, outcomeCode, type Timings } from "../study/rows.ts";
 import { judgeDurations, untimed } from "../study/timings.ts";
 import type { measurementColumns } from "./columns.ts";
 import { columnFields, filledFields } from "./viewers.ts";
@@ -57,7 +57,7 @@ function columnsOf(batch: SheetBatch<Measurements>) {
     for (const { name, cells } of timings) given[name] = cells[row] ?? null;
     const probe = judge(batch.outcome[row] as Outcome, given, batch.tcp_ms[row] ?? null);
     for (const { name, column } of timings) column[row] = tenths(probe[name]);
-    outcome[row] = outcomes.indexOf(probe.outcome) + 1;
+    outcome[row] = outcomeCode(probe.outcome);
     cold[row] = Number(batch.cold[row]);
     position[row] = batch.position[row] ?? -1;
     // A field's own cell comes before what the user agent says.

@@ -27,6 +27,10 @@ export const outcomes = [
 ] as const;
 export type Outcome = (typeof outcomes)[number];
 
+/** An outcome's number in the store's enum. */
+export const outcomeCode = (outcome: Outcome): number => outcomes.indexOf(outcome) + 1;
+export const outcomeOfCode = (code: number): Outcome | undefined => outcomes[code - 1];
+
 /** Why a whole impression is left out by default. Each is a boolean column of its row. */
 export const exclusions = [
   "bot",

@@ -5,7 +5,7 @@
 
 import type { Params } from "../../store/store.ts";
 import { DEFAULT_METRIC } from "../../study/record/metrics.ts";
-import { exclusions, type Outcome, outcomes } from "../../study/rows.ts";
+import { exclusions, type Outcome, outcomeCode, outcomeOfCode } from "../../study/rows.ts";
 import type { Question } from "../question/question.ts";
 
 export interface Measure {
@@ -42,11 +42,11 @@ export function impressionsByExclusion(include: readonly string[] = []): Measure
 }
 
 /** Stands in for the timing of a probe that has none. "ok" means that only this metric is missing. */
-export const untimedAs = (outcome: Outcome): number => -1 - outcomes.indexOf(outcome);
+export const untimedAs = (outcome: Outcome): number => -outcomeCode(outcome);
 
 /** Whether a probe whose outcome is `o` counts, if it has a timing. */
 const counts = ({ include }: Question) =>
-  `toInt8(o) <= ${-untimedAs(include?.includes("hidden") ? "hidden" : "ok")}`;
+  `toInt8(o) <= ${outcomeCode(include?.includes("hidden") ? "hidden" : "ok")}`;
 
 /** Each probe's timing, or else its `untimedAs` code. */
 const timingsOf = (question: Question): string =>
@@ -105,7 +105,7 @@ const LEFT = 31;
 
 /** Reads a code that lies below `LOWEST_PAIR`. */
 export function endingsOf(code: number): Record<"a" | "b", Ending> {
-  const ending = (number: number) => outcomes[number - 1] ?? (number === LEFT ? "left" : "timed");
+  const ending = (number: number) => outcomeOfCode(number) ?? (number === LEFT ? "left" : "timed");
   return { a: ending((LOWEST_PAIR - code) >> 5), b: ending((LOWEST_PAIR - code) & 31) };
 }
 

@@ -3,6 +3,8 @@
 import { createHash } from "node:crypto";
 import { identifier } from "../../store/parameters.ts";
 import type { Part, Store } from "../../store/store.ts";
+import { storedChains } from "../../store/tables/definitions.ts";
+import type { ChainShape } from "../../study/chain-shape.ts";
 import { type Dimension, dimensionNames } from "../../study/record/dimensions.ts";
 import { type Source, sources } from "../../study/rows.ts";
 import type { Study } from "../../study/study.ts";
@@ -27,6 +29,8 @@ export interface Scope {
   version: string;
   /** Every state of every study, newest first. */
   revisions: { revision: string; study: Study }[];
+  /** The chain that each definition stands for, where that was recorded. */
+  chains: Map<string, ChainShape>;
   /** The dimensions for which the question's `table` has a `labelColumn`. */
   relabelled: Dimension[];
   /** The conditions that keep results apart. A `table` need not have them all. */
@@ -57,11 +61,12 @@ export const sourcesIn = (parts: Part[]): Source[] =>
 
 export async function scopeOf(store: Store, question: Question): Promise<Scope> {
   const { table } = question;
-  const [parts, states, columns] = await Promise.all([
+  const [parts, states, chains, columns] = await Promise.all([
     store.parts(table ?? "impressions"),
     store.query<{ revision: string; settings: string }>(
       "SELECT revision, settings FROM revisions FINAL ORDER BY loaded DESC, revision",
     ),
+    storedChains(store),
     table ? store.query<{ name: string }>("DESCRIBE {table:Identifier}", { table }) : [],
   ]);
   const found = question.source ? [question.source] : sourcesIn(parts);
@@ -81,7 +86,7 @@ export async function scopeOf(store: Store, question: Question): Promise<Scope> 
     (name) => !table || relabelled.includes(name) || columns.some((column) => column.name === name),
   );
   const version = hashOf(table ? parts : days);
-  return { store, question, source, days, version, revisions, relabelled, conditions };
+  return { store, question, source, days, version, revisions, chains, relabelled, conditions };
 }
 
 export const selectedDays = ({ days, question: { from, to, day: listed } }: Scope): Day[] =>

@@ -2,7 +2,6 @@
 
 import { printable } from "../../common/text/tables.ts";
 import { count, plural } from "../../common/text/wording.ts";
-import { storedChains } from "../../store/tables/definitions.ts";
 import { chainInWords } from "../../study/chain-shape.ts";
 import { dimensionNames, dimensions } from "../../study/record/dimensions.ts";
 import { DEFAULT_METRIC, metrics } from "../../study/record/metrics.ts";
@@ -163,10 +162,9 @@ export async function framed<Row extends object>(
   const { name, title, rows, studies, arms = [], keys = [] } = content;
   const { question, source } = scope;
   const { pair, weights, definitions = [], settled = null } = content;
-  const [{ interim, intervals, margin, tolerance }, link, chains] = await Promise.all([
+  const [{ interim, intervals, margin, tolerance }, link] = await Promise.all([
     settingsOf(scope, studies),
     linkOf(scope, studies),
-    definitions.length > 0 ? storedChains(scope.store) : [],
   ]);
   const warnings = [...(content.warnings ?? [])];
   if (rows.length === 0) {
@@ -202,7 +200,7 @@ export async function framed<Row extends object>(
     link: link.words,
     settled,
     arms: arms.filter(({ id }) => shown.has(id)),
-    chains: [...chains].flatMap(([definition, shape]) =>
+    chains: [...scope.chains].flatMap(([definition, shape]) =>
       definitions.includes(definition) ? { definition, chain: chainInWords(shape) } : [],
     ),
     keys,

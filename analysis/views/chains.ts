@@ -1,5 +1,4 @@
 import type { Store } from "../../store/store.ts";
-import { storedChains } from "../../store/tables/definitions.ts";
 import { type ChainShape, chainInWords } from "../../study/chain-shape.ts";
 import type { Question } from "../question/question.ts";
 import { scopeOf } from "../question/scope.ts";
@@ -22,12 +21,9 @@ export const bytesIn = (shape?: ChainShape) => shape?.reduce((sum, { bytes }) =>
 
 export async function chains(store: Store, question: Question): Promise<View<ChainRow>> {
   const scope = await scopeOf(store, question);
-  const [{ frame, groups }, known] = await Promise.all([
-    timedGroups(scope, [], { keep: ["definition"] }),
-    storedChains(store),
-  ]);
+  const { frame, groups } = await timedGroups(scope, [], { keep: ["definition"] });
   const rows = groups.map(({ head, key: { definition = "" }, histogram }) => {
-    const shape = known.get(definition);
+    const shape = scope.chains.get(definition);
     return {
       ...head,
       definition,

@@ -1,7 +1,6 @@
 /** Which study and number a curve is of, where the question leaves them open. */
 import { groupBy } from "../../common/group-by.ts";
 import { printable } from "../../common/text/tables.ts";
-import { storedChains } from "../../store/tables/definitions.ts";
 import type { Arm } from "../../study/arm.ts";
 import type { Study } from "../../study/study.ts";
 import { curveNumbers, curveXs } from "../question/curve-numbers.ts";
@@ -21,12 +20,12 @@ function armsIn(studies: Study[], name: string): Arm[] {
 
 /** The newest selected study that varies in the question's number, or else in any: then, the one with most values. */
 export async function chosenCurve({ scope, studies, a }: Resolved) {
-  const { question } = scope;
+  const { question, chains } = scope;
   const everyone = { ...scope, question: { ...question, by: [], suite: undefined } };
-  const [{ groups }, chains] = await Promise.all([
-    timedGroups(everyone, [], { keep: ["study", "definition", ...conditions], warm: true }),
-    storedChains(scope.store),
-  ]);
+  const { groups } = await timedGroups(everyone, [], {
+    keep: ["study", "definition", ...conditions],
+    warm: true,
+  });
   const candidates = latestOf(studies).flatMap((study) => {
     const own = groups.filter(({ key }) => key.study === study.name).sort((x, y) => y.n - x.n);
     const probed = ({ id }: Arm) => own.filter(({ key }) => key.suite === id);

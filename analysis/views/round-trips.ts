@@ -1,5 +1,4 @@
 import type { Store } from "../../store/store.ts";
-import { storedChains } from "../../store/tables/definitions.ts";
 import { MIN_RTT_MS, tripRatios } from "../queries/measures.ts";
 import type { Question } from "../question/question.ts";
 import { COUNT_QUANTILES, countTrips } from "../statistics/count-trips.ts";
@@ -27,10 +26,9 @@ export interface RoundTripRow extends Grouped {
 export async function roundTrips(store: Store, question: Question): Promise<View<RoundTripRow>> {
   const { scope, metric } = await resolveSingles(store, { ...question, weights: "none" });
   const measure = tripRatios(scope.question);
-  const [{ frame, groups }, detailed, chains, warnings] = await Promise.all([
+  const [{ frame, groups }, detailed, warnings] = await Promise.all([
     timedGroups(scope, ["browser"], { measure }),
     timedGroups(scope, ["browser"], { measure, keep: ["study", "definition", "link", "initcwnd"] }),
-    storedChains(store),
     disturbedWarnings(scope),
   ]);
   // Where a row pools several kinds of handshake, the commonest explains its count.
@@ -44,7 +42,7 @@ export async function roundTrips(store: Store, question: Question): Promise<View
       .filter(({ id }) => id === head.suite);
     const arm = arms.find((own) => own.definition === definition) ?? arms[0];
     const handshake = arm && {
-      ...{ arm, metric, chainBytes: bytesIn(chains.get(definition)) },
+      ...{ arm, metric, chainBytes: bytesIn(scope.chains.get(definition)) },
       ...{ initcwnd: Number(initcwnd), relayed: link === "relay" },
     };
     const ratios = quantiles(timed, COUNT_QUANTILES).map((ratio) => ratio / 100);

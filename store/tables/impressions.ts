@@ -1,11 +1,11 @@
 import { accountFields, accountNames } from "../../study/account.ts";
 import { fieldNames, fields } from "../../study/record/fields.ts";
 import { MS_TYPE, marks, metricNames } from "../../study/record/metrics.ts";
-import { exclusions, type Impression, outcomes, type Probe } from "../../study/rows.ts";
+import { exclusions, type Impression, outcomeCode, outcomes, type Probe } from "../../study/rows.ts";
 import type { Table } from "./table.ts";
 
 const WORD = "LowCardinality(String)";
-export const OUTCOME_TYPE = `Enum8(${outcomes.map((outcome, index) => `'${outcome}' = ${index + 1}`).join(", ")})`;
+export const OUTCOME_TYPE = `Enum8(${outcomes.map((outcome) => `'${outcome}' = ${outcomeCode(outcome)}`).join(", ")})`;
 
 interface ProbeColumn {
   name: string;
