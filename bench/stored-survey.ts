@@ -1,4 +1,7 @@
-/** A large survey, made inside ClickHouse from a few hundred kinds of host. */
+/**
+ * A large survey, made inside ClickHouse from a few hundred kinds of host. One in twenty has one of 500 ticket
+ * lifetimes, which gives the long tail of rare configurations that a report must work out one by one.
+ */
 import { settle } from "../store/embedded/settle.ts";
 import type { Store } from "../store/store.ts";
 import type { HostRow } from "../survey/rows.ts";
@@ -8,6 +11,7 @@ import { dated, failed, modern, suite } from "../test/survey/sample-hosts.ts";
 import { tlsSuites } from "../tls/iana.ts";
 
 const KINDS = 500;
+const BATCH = 100_000;
 
 /** A fifth fail. The rest have from 9 to 74 suites over all their versions, and 27 on average. */
 function kindOfHost(index: number): HostRow {
@@ -34,14 +38,26 @@ export async function fillSurvey(store: Store, hosts: number, scan = "generated"
     kinds,
     Array.from({ length: KINDS }, (_, index) => kindOfHost(index)),
   );
+  // Joining such wide rows is slow, so one batch is made and then copied under other names.
   await store.command(
-    `INSERT INTO survey_hosts
-     SELECT kinds.* REPLACE ({scan:String} AS scan, concat(lower(hex(cityHash64(number))), '.test') AS host, number + 1 AS rank)
-     FROM numbers({hosts:UInt64}) AS n
+    `CREATE TABLE batch ENGINE = MergeTree ORDER BY host AS
+     SELECT kinds.* REPLACE (lower(hex(reinterpretAsFixedString(cityHash64(number)))) AS host, number + 1 AS rank)
+     FROM numbers({size:UInt64}) AS n
      JOIN (SELECT * FROM survey_hosts WHERE scan = {kinds:String}) AS kinds ON kinds.rank = sipHash64(number) % ${KINDS}`,
-    { scan, hosts, kinds },
-    { settings: { max_block_size: 8192, min_insert_block_size_rows: 50_000, optimize_on_insert: 0 } },
+    { size: Math.min(hosts, BATCH), kinds },
+    { settings: { max_block_size: 8192 } },
   );
+  for (let made = 0; made < hosts; made += BATCH) {
+    await store.command(
+      `INSERT INTO survey_hosts SELECT * REPLACE ({scan:String} AS scan,
+         concat(host, '-', {made:String}, '.test') AS host, rank + {made:UInt32} AS rank,
+         if(status = 'ok' AND cityHash64(host, {made:UInt32}) % 20 = 0, 60 * (sipHash64(host, {made:UInt32}) % 500), ticket_hint_seconds) AS ticket_hint_seconds)
+       FROM (SELECT * FROM batch WHERE rank + {made:UInt32} <= {hosts:UInt32})`,
+      { scan, made, hosts },
+      { settings: { max_threads: 1, optimize_on_insert: 0 } },
+    );
+  }
+  await store.command("DROP TABLE batch SYNC");
   await saveScan(store, { scan, started: new Date().toISOString(), finished: true, list: "" });
   await settle(store);
 }

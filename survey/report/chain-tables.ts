@@ -58,7 +58,7 @@ export const chainTables: TableDefinition[] = [
     title: "Size of chains as sent, in bytes",
     base: WITH_CHAIN,
     labels:
-      "arrayMap(each -> concat(toString(intDiv(each, 1000) * 1000), '–', toString(intDiv(each, 1000) * 1000 + 999)), chains.bytes)",
+      "arrayMap(each -> concat(toString(each * 1000), '–', toString(each * 1000 + 999)), chain_kilobytes)",
     sorted: true,
   },
   {

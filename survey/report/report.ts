@@ -1,10 +1,12 @@
-/** Counts a scan's hosts into tables, in one pass over them. */
+/** Counts a scan's hosts into tables. */
 
 import { QuestionError } from "../../analysis/question/question.ts";
+import { groupBy } from "../../common/group-by.ts";
 import { identifier } from "../../store/parameters.ts";
 import type { Store } from "../../store/store.ts";
 import { listScans, type Scan } from "../storage.ts";
-import { TRUSTED } from "./chain-tables.ts";
+import { chainTables, TRUSTED } from "./chain-tables.ts";
+import { type Kind, kindsOfHosts } from "./kinds.ts";
 import { published } from "./published.ts";
 import { sections } from "./sections.ts";
 import {
@@ -63,19 +65,34 @@ function definitionsOf(names: string[] | undefined): readonly TableDefinition[] 
   return chosen ? [...new Set(chosen)] : surveyTables;
 }
 
+const kindOf = (table: TableDefinition): Kind =>
+  chainTables.includes(table) ? "chain_kind" : "handshake_kind";
+
+type Aggregates = Record<string, [of: number, fixed: number[], others: Record<string, number>]>;
+
 /** Gives the size of the base, the count of each fixed row, and then the other labels with their counts. */
 function aggregatesOf(
   { base, labels, rows = {}, countsFailures }: TableDefinition,
   trusted?: boolean,
 ): string {
   const counted = `ifNull((${base?.[0] ?? 1})${countsFailures ? "" : ` AND status = 'ok'${trusted ? ` AND ${TRUSTED}` : ""}`}, 0)`;
-  const fixed = Object.values(rows).map((condition) => `countIf(${counted} AND ifNull(${condition}, 0))`);
+  const fixed = Object.values(rows).map(
+    (condition) => `sumIf(hosts, ${counted} AND ifNull(${condition}, 0))`,
+  );
   const distinct = `CAST(arrayDistinct(${labels}), 'Array(String)')`;
   // Given a map, and not two arrays, sumMap is five times as fast.
-  const ones = `mapFromArrays(${distinct}, arrayWithConstant(length(${distinct}), toUInt64(1)))`;
-  const others = labels ? `sumMapIf(${ones}, ${counted})` : "CAST(map(), 'Map(String, UInt64)')";
-  return `(countIf(${counted}), [${fixed}], ${others})`;
+  const counts = `mapFromArrays(${distinct}, arrayWithConstant(length(${distinct}), hosts))`;
+  const others = labels ? `sumMapIf(${counts}, ${counted})` : "CAST(map(), 'Map(String, UInt64)')";
+  return `(sumIf(hosts, ${counted}), [${fixed}], ${others})`;
 }
+
+const settings = {
+  // Every term is needed for most hosts, and skipping the rest would copy their arrays again for each.
+  short_circuit_function_evaluation: "disable",
+  // A running scan must not change the hosts between their count and their examples.
+  enable_shared_storage_snapshot_in_query: 1,
+  query_plan_join_swap_table: "false",
+};
 
 async function tally(
   store: Store,
@@ -84,19 +101,20 @@ async function tally(
   scan: Scan,
   other: Scan | undefined,
 ): Promise<Tally[]> {
-  const ranked = top ? " AND rank <= {top:UInt32}" : "";
-  const inBoth = ` AND status = 'ok' AND (host, port) IN (
-    SELECT host, port FROM survey_hosts FINAL WHERE scan = {other:String} AND status = 'ok'${ranked})`;
-  const columns = definitions.map(
-    (each) => `${aggregatesOf(each, trusted)} AS ${identifier(`table ${each.name}`)}`,
-  );
-  const [result = {}] = await store.query<Record<string, [number, number[], Record<string, number>]>>(
-    `SELECT ${columns.join(",\n")}
-     FROM survey_hosts FINAL WHERE scan = {scan:String}${ranked}${shared ? inBoth : ""}`,
-    { scan: scan.scan, other: other?.scan ?? "", top: top ?? 0 },
-    // Every term is needed for most hosts, and skipping the rest would copy their arrays again for each.
-    { settings: { short_circuit_function_evaluation: "disable" } },
-  );
+  const ranked = top ? "rank <= {top:UInt32}" : "true";
+  const inBoth = `${ranked} AND status = 'ok' AND (host, port) IN (
+    SELECT host, port FROM survey_hosts FINAL WHERE scan = {other:String} AND status = 'ok' AND ${ranked})`;
+  const answers = groupBy(definitions, kindOf).map(({ key: kind, items }) => {
+    const columns = items.map(
+      (each) => `${aggregatesOf(each, trusted)} AS ${identifier(`table ${each.name}`)}`,
+    );
+    return store.query<Aggregates>(
+      `SELECT ${columns.join(",\n")} ${kindsOfHosts(kind, shared ? inBoth : ranked)}`,
+      { scan: scan.scan, other: other?.scan ?? "", top: top ?? 0 },
+      { settings },
+    );
+  });
+  const result: Aggregates = Object.assign({}, ...(await Promise.all(answers)).flat());
   return definitions.map(({ name, rows = {} }) => {
     const [of = 0, fixed = [], others = {}] = result[`table ${name}`] ?? [];
     const shown = Object.keys(rows).map((label, index) => [label, fixed[index] ?? 0] as const);
