@@ -5,6 +5,7 @@ import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
+import pLimit from "p-limit";
 import { z } from "zod";
 import { settle } from "./embedded/settle.ts";
 import { knownMigrations, productTables, refuseNewer } from "./migrate.ts";
@@ -136,13 +137,18 @@ async function copyIn(store: Store, folder: string, onTable: OnTable): Promise<v
         `make later exports forget what was released. ${unchanged} Restore into an empty store.`,
     );
   }
-  for (const copy of tables) {
+  const load = async (copy: TableCopy) => {
     const data = createReadStream(fileOf(folder, copy.table), { highWaterMark: 1 << 20 }).compose(
       createGunzip({ chunkSize: 1 << 20 }),
     );
     await store.insertBytes(copy.table, "Native", data, { settings: restoring });
     onTable(copy);
-  }
+  };
+  // A table is unpacked and then inserted, each on one thread. The lock is held until every insert has ended.
+  const limit = pLimit(2);
+  const loads = tables.toSorted((x, y) => y.rows - x.rows).map((copy) => limit(load, copy));
+  await Promise.allSettled(loads);
+  await Promise.all(loads);
   await settle(store);
 }
 
