@@ -1,8 +1,9 @@
 /** Shares, and the difference between two shares of the same impressions. */
 import { betaQuantile, normalQuantile } from "./distributions.ts";
 import { type Sample, sizeOf, sumOf } from "./histogram.ts";
+import { memoised } from "./memoised.ts";
 import type { Interval } from "./quantiles.ts";
-import { FIXED, hasWon, type Level, threshold } from "./sequential.ts";
+import { FIXED, hasWon, type IntervalKind, type Level, threshold } from "./sequential.ts";
 import { designEffect, type Stratum, weighted } from "./weighted.ts";
 
 /** Of `n` impressions, those in which something befell only B, and only A. They need not be whole numbers. */
@@ -65,24 +66,30 @@ export function netInterval(tally: Tally, level: Level = FIXED): Interval | null
 }
 
 /** For a fixed sample, Clopper and Pearson's interval, whose coverage is never below its level. */
-export function proportionInterval(count: number, n: number, level: Level = FIXED): Interval | null {
-  if (n === 0) return null;
-  if (level.intervals === "fixed") {
-    return [
-      count <= 0 ? 0 : betaQuantile(level.alpha / 2, count, n - count + 1),
-      count >= n ? 1 : betaQuantile(1 - level.alpha / 2, count + 1, n - count),
-    ];
-  }
-  // Bets are largest near a share of zero, so they are on the rarer side.
-  const rare = Math.min(count, n - count);
-  const high = -lowerEnd({ n, plus: 0, minus: rare }, level);
-  // An impression can lose no more than the share itself, so bets on more can be large, and a few events rule out zero.
-  const isRuledOut = (share: number) =>
-    share <= 0 ||
-    hasWon((stake) => {
-      const bet = stake / Math.sqrt(share);
-      return rare * Math.log1p(bet * (1 - share)) + (n - rare) * Math.log1p(-bet * share);
-    }, level.alpha);
-  const low = rare / n - threshold((gap) => isRuledOut(rare / n - gap), (4 * Math.sqrt(rare)) / n, rare / n);
-  return rare === count ? [low, high] : [1 - high, 1 - low];
-}
+export const proportionInterval = (count: number, n: number, level: Level = FIXED): Interval | null =>
+  n === 0 ? null : shareInterval(count, n, level.intervals, level.alpha);
+
+const shareInterval = memoised(
+  (count: number, n: number, intervals: IntervalKind, alpha: number): Interval => {
+    const level = { intervals, alpha };
+    if (level.intervals === "fixed") {
+      return [
+        count <= 0 ? 0 : betaQuantile(level.alpha / 2, count, n - count + 1),
+        count >= n ? 1 : betaQuantile(1 - level.alpha / 2, count + 1, n - count),
+      ];
+    }
+    // Bets are largest near a share of zero, so they are on the rarer side.
+    const rare = Math.min(count, n - count);
+    const high = -lowerEnd({ n, plus: 0, minus: rare }, level);
+    // An impression can lose no more than the share itself, so bets on more can be large, and a few events rule out zero.
+    const isRuledOut = (share: number) =>
+      share <= 0 ||
+      hasWon((stake) => {
+        const bet = stake / Math.sqrt(share);
+        return rare * Math.log1p(bet * (1 - share)) + (n - rare) * Math.log1p(-bet * share);
+      }, level.alpha);
+    const low =
+      rare / n - threshold((gap) => isRuledOut(rare / n - gap), (4 * Math.sqrt(rare)) / n, rare / n);
+    return rare === count ? [low, high] : [1 - high, 1 - low];
+  },
+);

@@ -1,5 +1,6 @@
 import { binomialCdf, normalQuantile } from "./distributions.ts";
 import { type Sample, sizeOf, valuesAtRanks } from "./histogram.ts";
+import { memoised } from "./memoised.ts";
 import { ALPHA, alphaAt, FIXED, type Level } from "./sequential.ts";
 import { designEffect } from "./weighted.ts";
 
@@ -37,11 +38,11 @@ function lowerRank(n: number, p: number, tail: number, z: number): number {
 }
 
 /** The ranks that enclose a quantile whatever the distribution, or null if the sample is too small. */
-export function enclosingRanks(n: number, p: number, alpha = ALPHA): Interval | null {
+export const enclosingRanks = memoised((n: number, p: number, alpha: number = ALPHA): Interval | null => {
   const z = normalQuantile(alpha / 2);
   const [low, fromTop] = [lowerRank(n, p, alpha / 2, z), lowerRank(n, 1 - p, alpha / 2, z)];
   return low > 0 && fromTop > 0 ? [low, n + 1 - fromTop] : null;
-}
+});
 
 /** Distribution-free intervals, each between two order statistics. Ties only make them safer. */
 export function quantileIntervals(

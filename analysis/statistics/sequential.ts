@@ -4,6 +4,7 @@
  * however long the game (Ville's inequality). See Howard and Ramdas, https://arxiv.org/abs/1906.09712.
  */
 import { normalCdf } from "./distributions.ts";
+import { memoised } from "./memoised.ts";
 
 /** One minus the confidence of every interval, before any correction. */
 export const ALPHA = 0.05;
@@ -45,10 +46,12 @@ export function threshold(holds: (x: number) => boolean, guess: number, most = N
   return high;
 }
 
-/** The alpha at which a fixed-sample interval of `n` observations has the `level`. */
-export function alphaAt({ intervals, alpha }: Level, n: number): number {
-  if (intervals === "fixed") return alpha;
+const sequentialAlpha = memoised((alpha: number, n: number) => {
   const wins = (z: number) => hasWon((stake) => stake * z * Math.sqrt(n) - (stake * stake * n) / 2, alpha);
   // Beyond seven standard errors the normal tail is lost in rounding.
   return 2 * (1 - normalCdf(threshold(wins, 4, 7)));
-}
+});
+
+/** The alpha at which a fixed-sample interval of `n` observations has the `level`. */
+export const alphaAt = ({ intervals, alpha }: Level, n: number): number =>
+  intervals === "fixed" ? alpha : sequentialAlpha(alpha, n);
