@@ -1,4 +1,5 @@
 /** The measures that only the quality checks read. */
+import { outcomeCode } from "../../study/rows.ts";
 import type { Measure } from "./measures.ts";
 
 /** 1 for an impression that is not known to be its viewer's first, and 0 for one that is. */
@@ -17,13 +18,14 @@ export const timingGaps: Measure = {
   columns: { slack: "2 * ifNull(toFloat64(rtt), 0)" },
   arrays: {
     suite: "probe.suite",
-    ending: "probe.outcome",
-    cold: "probe.cold",
-    protocol: "arrayMap(version -> ifNull(version, ''), probe.version)",
-    gap: "arrayMap((browser, endpoint) -> toFloat64(browser) - toFloat64(endpoint), probe.tls, probe.server_ms)",
+    judged: `arrayMap((outcome, cold, browser, endpoint) -> toInt8(outcome) = ${outcomeCode("ok")} AND NOT cold
+      AND isNotNull(browser) AND isNotNull(endpoint), probe.outcome, probe.cold, probe.tls, probe.server_ms)`,
+    version: "probe.version",
+    gap: "arrayMap((browser, endpoint) -> toFloat64(assumeNotNull(browser)) - toFloat64(assumeNotNull(endpoint)), probe.tls, probe.server_ms)",
   },
+  naming: { protocol: "arrayMap(version -> ifNull(version, ''), probe.version)" },
   labels: ["suite", "protocol"],
-  identity: ["cityHash64(suite)", "cityHash64(protocol)"],
-  where: "ending = 'ok' AND NOT cold AND isNotNull(gap)",
-  value: "round(ifNull(gap, 0) - if(protocol = '1.2', clamp(ifNull(gap, 0), 0, slack), 0))",
+  identity: ["cityHash64(suite)", "ifNull(cityHash64(version), 0)"],
+  where: "judged",
+  value: "round(gap - CAST(ifNull(version = '1.2', 0) AS UInt8) * least(greatest(gap, 0.), slack))",
 };

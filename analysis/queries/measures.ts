@@ -82,6 +82,12 @@ export const endings = (question: Question): Measure => ({
   value: `if(bitAnd(${counts(question)}, NOT missing), 0, -toInt8(o))`,
 });
 
+/** The same with the labels of `timings`, for a view that needs no times: a few values are quicker to count. */
+export function armEndings(question: Question): Measure {
+  const { arrays, value } = endings(question);
+  return { ...timings(question), arrays: { ...probes, ...arrays }, value };
+}
+
 /** Below this, the work of a handshake can pass for a round trip. */
 export const MIN_RTT_MS = 10;
 
@@ -109,10 +115,12 @@ export function endingsOf(code: number): Record<"a" | "b", Ending> {
   return { a: ending((LOWEST_PAIR - code) >> 5), b: ending((LOWEST_PAIR - code) & 31) };
 }
 
-const pairCode = (ending: (arm: string) => string) =>
-  `if(least(a, b) < 0, ${LOWEST_PAIR} + 32 * ${ending("a")} + ${ending("b")},
+const PAIR = `if(least(a, b) < 0, ${LOWEST_PAIR} + 32 * least(a, 0) + least(b, 0),
   4 * (b - a) + (trip >= 0) * (1 + (2 * (b - a) > trip) + 2 * (2 * (a - b) > trip)))`;
-const PAIR = pairCode((arm) => `if(${arm}_place = left_place, -${LEFT}, least(${arm}, 0))`);
+
+/** A probe's timing, unless the viewer left during it. */
+const unlessLeft = (timing: string, place: string) =>
+  `if(${place} = left_place, toInt32(-${LEFT}), ${timing})`;
 
 /** Percents are in hundredths, and beyond 10% in steps of ten of those, which keeps their histograms small. */
 export const percentStep = (hundredths: number): number => (Math.abs(hundredths) < 1000 ? 1 : 10);
@@ -130,19 +138,15 @@ export const withPercents = (pairs: Measure): Measure => ({
   second: `if(a > 0 AND b >= 0, least(1000000, (if(10 * abs(b - a) < a, 1, 10) AS step) * floor(10000 * (b - a) / (a * step) + 0.5)), ${LOWEST_PERCENT - 1})`,
 });
 
-/** Columns for finding probes: a number for each that stands for its arm and for whether it is cold. */
-const lookUp = (question: Question) => ({
-  timings: timingsOf(question),
-  trip: TRIP,
-  hashes: "arrayMap((s, c) -> bitXor(cityHash64(s), c), probe.suite, probe.cold)",
-});
+const pairColumns = (question: Question) => ({ timings: timingsOf(question), trip: TRIP });
 
 const side = (arm: "a" | "b", prefix: string) => ({
-  [`${arm}_place`]: `indexOf(hashes, cityHash64({${arm}:String}))`,
-  [arm]: `timings[${arm}_place]`,
-  [`${prefix}definition`]: `probe.definition[${arm}_place]`,
+  [`${arm}_place`]: `arrayFirstIndex((s, c) -> s = {${arm}:String} AND NOT c, suites, probe.cold)`,
+  [arm]: unlessLeft(`timings[${arm}_place]`, `${arm}_place`),
+  [`${prefix}definition`]: `definitions[${arm}_place]`,
   [`${prefix}engine`]: `probe.engine[${arm}_place]`,
 });
+
 /** The place of the first abandoned probe, or 0. An imported file may list probes in any order, or give none. */
 export function leftPlace({ source }: Question): string {
   const abandoned = `toInt32(${untimedAs("abandoned")})`;
@@ -152,9 +156,12 @@ export function leftPlace({ source }: Question): string {
 }
 
 const baseline = (question: Question) => ({
-  ...lookUp(question),
+  ...pairColumns(question),
+  // Each function of an array would spell out its words again.
+  suites: "CAST(probe.suite, 'Array(String)')",
+  definitions: "CAST(probe.definition, 'Array(String)')",
+  left_place: `toUInt16(${leftPlace(question)})`,
   ...side("a", "a_"),
-  left_place: leftPlace(question),
   a_identity: "cityHash64(a_definition)",
 });
 const pairLabels = [...armLabels, "a_definition", "a_engine"];
@@ -162,7 +169,10 @@ const pairLabels = [...armLabels, "a_definition", "a_engine"];
 /** Every other arm against the baseline `a`. */
 export const pairsWithBaseline = (question: Question, a: string): Measure => ({
   columns: baseline(question),
-  arrays: { ...probes, b: "timings", b_place: "arrayEnumerate(probe.suite)" },
+  arrays: {
+    ...probes,
+    b: `arrayMap((t, place) -> ${unlessLeft("t", "place")}, timings, arrayEnumerate(timings))`,
+  },
   naming,
   labels: pairLabels,
   identity: [...armIdentity, "a_identity"],
@@ -208,19 +218,23 @@ export const completePairsOf = (question: Question, a: string, b: string): Measu
 export function firstContacts(question: Question): Measure {
   const ofCold = (array: string) => `arrayFilter((x, c) -> c, ${array}, probe.cold)`;
   return {
-    columns: lookUp(question),
+    // A probe's hash stands for its arm, but for the last bit, which says whether it is cold.
+    columns: {
+      ...pairColumns(question),
+      hashes: "arrayMap((s, c) -> bitXor(cityHash64(s), c), probe.suite, probe.cold)",
+    },
     arrays: {
-      suite: ofCold(arms.suite),
+      arm: ofCold("hashes"),
       definition: ofCold(arms.definition),
-      warm_place: `arrayMap(s -> indexOf(hashes, cityHash64(s)), ${ofCold(arms.suite)})`,
+      warm_place: "arrayMap(h -> indexOf(hashes, bitXor(h, 1)), arm)",
       a: "arrayMap(place -> timings[place], warm_place)",
+      // Cold probes always come first, so leaving during one says more about that moment than about the probe.
       b: ofCold("timings"),
     },
-    naming: { engine: ofCold(naming.engine) },
+    naming: { suite: ofCold(arms.suite), engine: ofCold(naming.engine) },
     labels: armLabels,
-    identity: armIdentity,
+    identity: ["arm", "cityHash64(definition)"],
     where: "warm_place > 0",
-    // Cold probes always come first, so leaving during one says more about that moment than about the probe.
-    value: pairCode((arm) => `least(${arm}, 0)`),
+    value: PAIR,
   };
 }

@@ -6,7 +6,7 @@ import type { Params } from "../../store/store.ts";
 import { type Dimension, dimensions } from "../../study/record/dimensions.ts";
 import { fields, fieldsWith } from "../../study/record/fields.ts";
 import { QuestionError, type Selection } from "../question/question.ts";
-import { labelColumn, type Scope, type Shard, shardsOf } from "../question/scope.ts";
+import { hashOf, labelColumn, type Scope, type Shard, shardsOf } from "../question/scope.ts";
 import { type Histogram, histogramOf, merged } from "../statistics/histogram.ts";
 import { conditionsOf, readSettings } from "./conditions.ts";
 import type { Measure } from "./measures.ts";
@@ -47,12 +47,32 @@ interface Days {
   daily?: boolean;
 }
 
+/** The pieces of a scan's SQL. */
+interface Clauses {
+  /** The expressions that keep histograms apart, and their aliases. */
+  cell: string;
+  keys: string;
+  /** The first two columns of an `ArraysRow`. */
+  head: string;
+  /** FROM and WHERE. */
+  rows: string;
+}
+
 /** Spelling a number for each row would take longer than the rest of a scan, so it is hashed as it is. */
 const unspelt = new Map(
   fieldsWith("filter")
     .filter((name) => fields[name].type === "Nullable(Float32)")
     .map((name) => [dimensions[name].sql, `ifNull(${name}, -1)`]),
 );
+
+/**
+ * Adds whole numbers to an id, below its prefix. Each is a hash or a small number, so a sum with large odd factors
+ * keeps them apart as well as hashing them again would, at a fraction of the cost.
+ */
+function mixed(id: string, numbers: string[]): string {
+  const terms = numbers.map((sql) => `CAST((${sql}) AS UInt64) * 0x${hashOf(sql).slice(0, 15)}1`);
+  return terms.length > 0 ? `bitXor(${id}, bitShiftRight(${terms.join(" + ")}, ${64n - PREFIX_SHIFT}))` : id;
+}
 
 const listed = (aliases: Record<string, string>) =>
   Object.entries(aliases).map(([alias, sql]) => `${sql} AS ${alias}`);
@@ -68,6 +88,8 @@ export class Scanner {
   /** The SQL of each dimension that is grouped by, other than the day of `hour`. */
   readonly keys: Record<string, string>;
   readonly #viewers: string;
+  /** The part of a cell's id that an impression's probes share. */
+  readonly #impression: string;
   readonly #cell: string;
   readonly #names = new Map<bigint, Key>();
   #sampled: Promise<unknown> | undefined;
@@ -84,8 +106,10 @@ export class Scanner {
       }),
     );
     this.#viewers = `cityHash64(${Object.values(this.keys).map((sql) => `cityHash64(${unspelt.get(sql) ?? sql})`)})`;
-    const rest = `bitShiftRight(cityHash64(${["viewers", ...measure.identity]}), ${64n - PREFIX_SHIFT})`;
-    this.#cell = `bitXor(viewers, ${rest}) AS cell`;
+    const ofImpression = measure.identity.filter((sql) => sql in (measure.columns ?? {}));
+    const ofProbe = measure.identity.filter((sql) => !ofImpression.includes(sql));
+    this.#impression = mixed(this.#viewers, ofImpression);
+    this.#cell = `${mixed("impression", ofProbe)} AS cell`;
   }
 
   async histograms(days: Days): Promise<Cell[]> {
@@ -97,16 +121,16 @@ export class Scanner {
         ...(second ? [{ key: { ...key, second: "true" }, histogram: histogramOf(others) }] : []),
       ]);
     }
-    const counted = (cell: string, rows: string) =>
+    const counted = ({ cell, keys, rows }: Clauses) =>
       second
-        ? `SELECT cell, day, grouping(first) AS kind, toInt32(first + second) AS value, count() AS n
-           FROM (SELECT ${cell}, day, toInt32(${value}) AS first, toInt32(${second}) AS second ${rows})
-           GROUP BY GROUPING SETS ((cell, day, first), (cell, day, second))`
-        : `SELECT ${cell}, day, 0 AS kind, toInt32(${value}) AS value, count() AS n ${rows} GROUP BY cell, day, value`;
+        ? `SELECT ${keys}, grouping(first) AS kind, toInt32(first + second) AS value, count() AS n
+           FROM (SELECT ${cell}, toInt32(${value}) AS first, toInt32(${second}) AS second ${rows})
+           GROUP BY GROUPING SETS ((${keys}, first), (${keys}, second))`
+        : `SELECT ${cell}, 0 AS kind, toInt32(${value}) AS value, count() AS n ${rows} GROUP BY ${keys}, value`;
     const cells = await this.#arrays(
       days,
-      (cell, rows) => `SELECT cell, toUInt64(day), toUInt64(kind), groupArray(value), groupArray(toUInt32(n))
-        FROM (${counted(cell, rows)}) GROUP BY cell, day, kind`,
+      (clauses) => `SELECT ${clauses.head}, toUInt64(kind), groupArray(value), groupArray(toUInt32(n))
+        FROM (${counted(clauses)}) GROUP BY ${clauses.keys}, kind`,
     );
     return cells.map(({ key, kind, first: values, second: counts }) => ({
       key: kind ? { ...key, second: "true" } : key,
@@ -123,13 +147,17 @@ export class Scanner {
     );
     return this.#arrays(
       days,
-      (cell, rows) => `SELECT ${cell}, toUInt64(day), toUInt64(0), ${lists} ${rows} GROUP BY cell, day`,
+      ({ head, keys, rows }) =>
+        `WITH ${this.#cell} SELECT ${head}, toUInt64(0), ${lists} ${rows} GROUP BY ${keys}`,
     );
   }
 
   /** `select` gives the columns of an `ArraysRow`. */
-  async #arrays(days: Days, select: (cell: string, rows: string) => string) {
+  async #arrays(days: Days, select: (clauses: Clauses) => string) {
     const daily = days.daily && !this.keys.day;
+    const clauses = daily
+      ? { cell: `${this.#cell}, day`, keys: "cell, day", head: "cell, toUInt64(day)" }
+      : { cell: this.#cell, keys: "cell", head: "cell, toUInt64(0) AS no_day" };
     const conditions = this.#conditions(days);
     const { params } = conditions;
     const [shards] = await Promise.all([shardsOf(this.scope), this.#sample(days)]);
@@ -138,7 +166,7 @@ export class Scanner {
         wanted: conditions.flags,
         daily,
       });
-      const sql = `${select(this.#cell, rows)} LIMIT ${2 * MAX_CELLS + 1}`;
+      const sql = `${select({ ...clauses, rows })} LIMIT ${2 * MAX_CELLS + 1}`;
       // Rows may go between the queries, and take their names with them.
       for (let tries = 0; tries < 3; tries++) {
         const cells = readArrays(await shard.node.bytes(sql, "Native", params, { settings }));
@@ -196,8 +224,8 @@ export class Scanner {
       ...Object.fromEntries(Object.entries(this.keys).map(([name, sql]) => [`by_${name}`, sql])),
       ...columns,
       ...arrays,
-      viewers: this.#viewers,
-      day: daily ? "toUInt16(toDate(hour))" : "materialize(toUInt16(0))",
+      impression: this.#impression,
+      ...(daily && { day: "toUInt16(toDate(hour))" }),
       kept: `${wanted} AND ${when}`,
     });
     const unfolded = Object.keys(arrays);

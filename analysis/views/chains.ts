@@ -1,5 +1,6 @@
 import type { Store } from "../../store/store.ts";
 import { type ChainShape, chainInWords } from "../../study/chain-shape.ts";
+import { armEndings } from "../queries/measures.ts";
 import type { Question } from "../question/question.ts";
 import { scopeOf } from "../question/scope.ts";
 import { sizeOf } from "../statistics/histogram.ts";
@@ -21,7 +22,10 @@ export const bytesIn = (shape?: ChainShape) => shape?.reduce((sum, { bytes }) =>
 
 export async function chains(store: Store, question: Question): Promise<View<ChainRow>> {
   const scope = await scopeOf(store, question);
-  const { frame, groups } = await timedGroups(scope, [], { keep: ["definition"] });
+  const { frame, groups } = await timedGroups(scope, [], {
+    measure: armEndings(question),
+    keep: ["definition"],
+  });
   const rows = groups.map(({ head, key: { definition = "" }, histogram }) => {
     const shape = scope.chains.get(definition);
     return {

@@ -3,7 +3,7 @@ import { count, percent } from "../../common/text/wording.ts";
 import type { Store } from "../../store/store.ts";
 import { dimensionNames } from "../../study/record/dimensions.ts";
 import { failureCauses } from "../queries/failure-causes.ts";
-import { untimedAs } from "../queries/measures.ts";
+import { armEndings, untimedAs } from "../queries/measures.ts";
 import type { Question } from "../question/question.ts";
 import { countOf } from "../statistics/histogram.ts";
 import { type IntervalKind, levelOf } from "../statistics/sequential.ts";
@@ -42,7 +42,10 @@ function reasonsIn(causes: Causes): string {
 /** Each arm's failure rate, without cold probes; by default for each browser. */
 export async function support(store: Store, question: Question): Promise<View<SupportRow>> {
   const { scope, intervals } = await resolveSingles(store, { ...question, weights: "none" });
-  const { frame, groups } = await timedGroups(scope, ["browser"], { warm: true });
+  const { frame, groups } = await timedGroups(scope, ["browser"], {
+    measure: armEndings(scope.question),
+    warm: true,
+  });
   const lacking = groups.map(({ histogram }) => countOf(histogram, untimedAs("no_quic")));
   const by = dimensionNames.filter((name) => frame.keys.includes(name));
   const causes = lacking.some(Boolean) ? await failureCauses(scope, ["no_quic"], by) : [];
