@@ -5,31 +5,26 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { openStore } from "../store/open.ts";
-import { loadStudy } from "../study/file/load.ts";
 import { type Benchmark, lowerIsBetter } from "./case.ts";
-import { timeCommands, timeServices } from "./interfaces/commands.ts";
+import { requireEveryCommand, timeCommands, timeServices } from "./interfaces/commands.ts";
 import { timePages, timeRoutes } from "./interfaces/dashboard.ts";
+import { fillStore, type Size, writeFiles } from "./interfaces/inputs.ts";
 import { Stopwatch } from "./interfaces/stopwatch.ts";
-import { fillSurvey } from "./stored-survey.ts";
-import { generateSynthetic } from "./synthetic/generate.ts";
 
 const pilot = { impressions: 2000, hosts: 1000 };
 const tenPapers = { impressions: 10 * 273_533, hosts: 10 * 473_802 };
 
-async function timeAll({ impressions, hosts }: typeof pilot): Promise<Stopwatch> {
+async function timeAll(size: Size): Promise<Stopwatch> {
   const folder = mkdtempSync(join(tmpdir(), "firstflight-bench-"));
   const [watch, data] = [new Stopwatch(), join(folder, "data")];
   try {
-    const store = await openStore(data);
-    const study = loadStudy("post-quantum");
-    await generateSynthetic(store, { study, impressions, days: 21, seed: 77 })
-      .then(() => fillSurvey(store, hosts))
-      .finally(() => store.close());
+    await fillStore(data, size);
+    writeFiles(folder);
     await timeCommands(watch, folder, data);
     await timeRoutes(watch, data);
     await timePages(watch, data);
     await timeServices(watch, data);
+    await requireEveryCommand(watch);
     return watch;
   } finally {
     rmSync(folder, { recursive: true, force: true, maxRetries: 5 });

@@ -97,7 +97,7 @@ function peakMegabytes(): number {
 }
 
 async function measure(store: Store, quick: boolean): Promise<Case[]> {
-  const [impressions, days, week] = quick ? [2_222_222, 12, "2026-09-04"] : [5_555_556, 30, "2026-09-08"];
+  const [impressions, days, week] = quick ? [555_556, 12, "2026-09-04"] : [5_555_556, 30, "2026-09-08"];
   const [{ rows = 0 } = {}] = await store.query<{ rows: number }>("SELECT count() AS rows FROM impressions");
   assert(
     rows === 0 || rows === impressions,
@@ -157,12 +157,19 @@ async function measure(store: Store, quick: boolean): Promise<Case[]> {
       "contrast",
       { between: { dimension: "device", values: ["mobile", "desktop"] } },
     ],
+    [
+      "percentiles, by browser, version, OS and country",
+      "percentiles",
+      { by: ["browser", "browser_version", "os", "country"] },
+    ],
+    ["percentiles, weighted by device and country", "percentiles", { weights }],
     ["quality, for one country", "quality", { country: ["US"] }],
     ["compare, by browser and OS", "compare", { by: ["browser", "os"] }],
   ];
   const plain = viewNames.map((name): (typeof slowest)[number] => [name, name, {}]);
   for (const [name, view, question] of [
-    ...plain.filter(([name]) => name !== "percentiles" && name !== "contrast"),
+    // This study has no curve, so `interfaces` times that view.
+    ...plain.filter(([name]) => !["percentiles", "contrast", "curve"].includes(name)),
     ...slowest,
   ]) {
     const ask = () => views[view](fresh(store), question);

@@ -6,12 +6,14 @@ import { launchBrowser, settled } from "../../test/dashboard/browser.ts";
 import { LIMIT_MS, type Stopwatch } from "./stopwatch.ts";
 
 const FILTER = "country=US&device=mobile&metric=connect";
+const BETWEEN = "between=os:Android,iOS";
 
 const routes = [
   "/api/views",
   "/api/choices",
-  ...viewNames.map((name) => `/api/views/${name}`),
-  ...viewNames.map((name) => `/api/views/${name}?${FILTER}`),
+  ...viewNames.map((name) => `/api/views/${name}${name === "contrast" ? `?${BETWEEN}` : ""}`),
+  ...viewNames.map((name) => `/api/views/${name}?${FILTER}${name === "contrast" ? `&${BETWEEN}` : ""}`),
+  "/api/views/curve.svg?x=chain_bytes",
   "/api/views/percentiles?by=browser,browser_version,os,country",
   ...[...formats, "vl.json"].map((format) => `/api/views/percentiles.${format}`),
   "/api/server-cost/runs",
@@ -41,8 +43,10 @@ export async function timeRoutes(watch: Stopwatch, data: string): Promise<void> 
     for (const path of routes) await get(path);
     const { draft, content_hash } = JSON.parse(await post("/api/exports", { revise: 1 }));
     await get(`/api/exports/${draft}`);
+    await get(`/api/exports/${draft}/files/privacy-report.md`);
     await post(`/api/exports/${draft}/approval`, { reviewer: "Benchmark", content_hash });
     await get(`/api/exports/${draft}/archive`);
+    for (const path of ["/login", "/logout"]) await watch.time(`POST ${path}`, () => ask(path, {}));
   } finally {
     await close();
   }

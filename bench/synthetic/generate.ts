@@ -5,7 +5,17 @@ import type { Store } from "../../store/store.ts";
 import { planProbes } from "../../study/plan.ts";
 import { revisionOf, type Study } from "../../study/study.ts";
 import { isHybrid } from "../../tls/algorithms.ts";
-import { chainBytes, countries, roundTrips, stacks, viewers, workMs } from "./population.ts";
+import {
+  bodyTrips,
+  chainBytes,
+  countries,
+  NO_QUIC,
+  roundTrips,
+  stacks,
+  tripsAround,
+  viewers,
+  workMs,
+} from "./population.ts";
 
 export interface SyntheticOptions {
   study: Study;
@@ -28,13 +38,14 @@ const all = (value: string) => `arrayMap(p -> ${value}, plan)`;
 const answered = (value: string) =>
   `arrayMap((p, o, ms) -> if(o IN ('ok', 'hidden'), ${value}, NULL), plan, outcomes, took)`;
 const tenths = (ms: string) => `toDecimal32(toInt32(round(least(${ms}, 59000) / tick)) * tick * 10, 1) / 10`;
+const firstByte = `ms + trip * ({around:Array(UInt8)}[p] - 0.06 * log(${draw("700 + p")})) + tick`;
 
 const IMPRESSIONS = `
 INSERT INTO impressions (source, study, revision, hour, id, progress, campaign, basis, method, browser,
   browser_version, browser_engine, os, device, country, bot, hosting, seen, coarse_clock, overloaded, intercepted,
   rtt, probe.suite, probe.definition, probe.engine, probe.cold, probe.position, probe.outcome, probe.tls,
   probe.connect, probe.first_byte, probe.last_byte, probe.version, probe.cipher, probe.resumed, probe.reused, probe.chain_bytes, probe.server_ms,
-  probe.overloaded)
+  probe.overloaded, probe.transport)
 WITH
 viewer AS (
   SELECT cityHash64({seed:UInt32}, {day:Date}, number) AS id,
@@ -57,6 +68,7 @@ probed AS (
       + if(${draw("500 + p")} < 0.012, 200 + 2 * trip, 0), plan, trips) AS took,
     arrayMap((p, n, place, luck) -> multiIf(
       progress = 0, 'unreported', place >= progress, 'abandoned', ${draw(11)} < 0.006, 'blocked',
+      {quic:Array(UInt8)}[p] AND ${draw(22)} < ${NO_QUIC}, 'no_quic',
       n = 0 OR ({hybrid:Array(UInt8)}[p] AND stack = 3 AND version < 26), 'refused',
       luck < 0.01, 'hidden', luck < 0.011, 'reused', luck < 0.013, 'no_timing', luck < 0.0135, 'implausible',
       luck < 0.015, 'refused', luck < 0.018 + 0.002 * {hybrid:Array(UInt8)}[p], 'timed_out', 'ok'),
@@ -72,22 +84,24 @@ SELECT 'synthetic', {study:String}, {revision:String}, toDateTime({day:Date}, 'U
   if(has(outcomes, 'ok'), ${tenths("trip + 0.3")}, NULL),
   ${all("{suite:Array(String)}[p]")}, ${all("{definition:Array(String)}[p]")}, ${all("{engine:Array(String)}[p]")},
   ${all("{cold:Array(UInt8)}[p]")}, range(planned), outcomes,
-  ${answered(tenths("ms"))}, ${answered(tenths(`ms + trip * (1 - 0.03 * log(${draw("700 + p")}))`))},
-  ${answered(tenths(`ms + trip * (2 - 0.06 * log(${draw("700 + p")})) + tick`))},
-  ${answered(tenths(`ms + trip * (2 - 0.06 * log(${draw("700 + p")})) + tick + 0.3`))},
+  ${answered(tenths("ms"))}, ${answered(tenths(`ms + trip * ({connecting:Array(UInt8)}[p] - 0.03 * log(${draw("700 + p")}))`))},
+  ${answered(tenths(firstByte))},
+  ${answered(tenths(`${firstByte} + 0.3 + trip * {body:Array(UInt8)}[p]`))},
   ${answered("{version:Array(String)}[p]")}, ${answered("{cipher:Array(String)}[p]")},
-  ${answered("false")}, ${answered("false")}, ${answered("{bytes:Array(UInt32)}[p]")},
-  ${answered("toDecimal32(round(least(ms + 0.4, 59000), 1), 1)")}, ${answered("false")}
+  ${answered("{resumed:Array(Bool)}[p]")}, ${answered("false")}, ${answered("{bytes:Array(UInt32)}[p]")},
+  ${answered("toDecimal32(round(least(ms + 0.4, 59000), 1), 1)")}, ${answered("false")},
+  ${answered("if({quic:Array(UInt8)}[p], 'quic', 'tcp')")}
 FROM probed`;
 
 /** Endpoints see most refusals and some time-outs. The rest never arrive. */
 const ATTEMPTS = `
 INSERT INTO attempts (source, study, hour, id, position, failure)
 SELECT source, study, hour, id, assumeNotNull(probe.position),
-  multiIf(probe.outcome = 'timed_out', 'stalled', ${draw(20)} < 0.1, 'client_alert', 'no_shared_parameters')
+  multiIf(probe.outcome = 'timed_out', 'stalled', probe.outcome = 'no_quic', 'tcp_only',
+    ${draw(20)} < 0.1, 'client_alert', 'no_shared_parameters')
 FROM impressions ARRAY JOIN probe
 WHERE source = 'synthetic' AND study = {study:String} AND toDate(hour) = {day:Date}
-  AND ${draw(21)} < multiIf(probe.outcome = 'refused', 0.9, probe.outcome = 'timed_out', 0.5, 0)`;
+  AND ${draw(21)} < multiIf(probe.outcome IN ('refused', 'no_quic'), 0.9, probe.outcome = 'timed_out', 0.5, 0)`;
 
 export async function generateSynthetic(store: Store, options: SyntheticOptions): Promise<void> {
   const { study, impressions, days = 14, seed = 1, onlyDays } = options;
@@ -118,6 +132,11 @@ export async function generateSynthetic(store: Store, options: SyntheticOptions)
     cipher: arms.map((arm) => arm.cipher),
     cold: plan.map(({ cold }) => Number(cold)),
     hybrid: arms.map((arm) => Number(isHybrid(arm.group))),
+    quic: arms.map((arm) => Number(arm.transport === "quic")),
+    resumed: arms.map((arm) => arm.session === "resumed"),
+    connecting: arms.map(tripsAround).map(({ transport }) => transport),
+    around: arms.map(tripsAround).map(({ transport, request }) => transport + request),
+    body: arms.map(bodyTrips),
     bytes: arms.map(chainBytes),
     work: arms.map(workMs),
     trips: arms.flatMap((arm) => stacks.map((stack) => roundTrips(arm, stack))),

@@ -1,6 +1,7 @@
 /** The invented world behind synthetic data. Its numbers are plausible, and none is a measurement. */
 
 import type { Arm } from "../../study/arm.ts";
+import { expectationsOf, sendsEarly } from "../../study/expectations.ts";
 import { isHybrid, keyFamily } from "../../tls/algorithms.ts";
 
 export const stacks = ["Blink", "Gecko", "WebKit"] as const;
@@ -49,11 +50,25 @@ export const countries: [share: number, code: string, medianRttMs: number][] = [
 export function roundTrips(arm: Arm, stack: Stack): number {
   if (arm.dhBits || (keyFamily(arm.key) === "ml-dsa" && stack !== "Blink")) return 0;
   if (/ECDSA.*CBC/.test(arm.cipher) && stack !== "WebKit") return 0;
-  const overflow = chainBytes(arm) > 14_000 ? 1 : 0;
+  if (arm.session === "resumed") return 1;
+  // QUIC's limit is three times the client's first packet, and TCP's is its initial window.
+  const overflow = chainBytes(arm) > (arm.transport === "quic" ? 3750 : 14_000) ? 1 : 0;
   const falseStart = stack === "Blink" && /ECDHE.*(GCM|CHACHA)/.test(arm.cipher);
   if (arm.version === "1.2") return overflow + (falseStart ? 1 : 2);
   return overflow + (stack === "Blink" && arm.group === "P-256" ? 2 : 1);
 }
+
+/** Round trips up to the first byte, besides the handshake's own: the transport's, and the request's. */
+export function tripsAround(arm: Arm): { transport: number; request: number } {
+  const expected = expectationsOf(arm);
+  return { transport: expected.roundTrips.transport, request: sendsEarly(expected) ? 0 : 1 };
+}
+
+/** Slow start doubles a window of 14 kB each round trip. */
+export const bodyTrips = (arm: Arm): number => Math.floor(Math.log2(arm.payloadBytes / 14_000 + 1));
+
+/** The share of viewers whose network blocks UDP. */
+export const NO_QUIC = 0.05;
 
 export const chainBytes = (arm: Arm): number =>
   arm.paddingBytes + { rsa: 1630, ecdsa: 860, dsa: 2300, "ml-dsa": 7900 }[keyFamily(arm.key)];
