@@ -1,6 +1,7 @@
 import {
   type BannerSettings,
   type Beacon,
+  BLOCKED,
   LOADED,
   type Plan,
   type PlanRequest,
@@ -74,8 +75,10 @@ export async function measure(
     // Asleep, some systems stop the monotonic clock, and the others overrun the time-out.
     const slept = Date.now() - Math.min(performance.now() + clockOffset, startedAt + plan.w) > SLEEP_MS;
     // Stopping the page, or in WebKit starting to leave it, ends a probe as a refusal does. A true one repeats.
-    const stopped = result[0] === REFUSED && (await tryUrl(url))[0] === LOADED;
-    result[1] = hidden || slept || stopped ? 1 : 0;
+    const again = result[0] === REFUSED && (await tryUrl(url))[0];
+    // On a busy device, the first report that the page's policy blocks a probe can come too late.
+    if (again === BLOCKED) result[0] = BLOCKED;
+    result[1] = hidden || slept || again === LOADED ? 1 : 0;
     beacon.p.push(result);
     // Two beacons at once could need a new connection, whose handshake would compete with a probe's.
     await sent;
