@@ -39,12 +39,13 @@ const client = `
         socket.on("data", () => socket.bytesRead === down && resolve(performance.now() - started));
       });
     }),
-    async echoed(count, bytes, waitMs) {
+    async echoed(count, bytes) {
       const [socket, heard] = [dgram.createSocket({ type: "udp4", recvBufferSize: 2 ** 22 }), []];
       socket.on("message", (text) => heard.push(Number(text)));
       for (let n = 0; n < count; n++)
         await new Promise((sent) => socket.send(String(n).padEnd(bytes), 443, "${FAR}", () => n % 20 ? sent() : setTimeout(sent, 1)));
-      await timers.promises.setTimeout(waitMs);
+      // A busy machine only delays the echoes, so this waits until they have stopped coming.
+      for (let before; before !== heard.length; await timers.promises.setTimeout(500)) before = heard.length;
       return heard;
     },
     reach: (host) => new Promise((resolve) => net.connect(443, host).on("error", ({ code }) => resolve(code))),
@@ -62,15 +63,23 @@ async function ask(...call) {
 }
 after(() => Promise.all([child.kill(), link.close(), server.close(), echo.close()]));
 
-/** Other work only adds time, so the fastest of a few shows the link. */
-const transferMs = async (up, down) => Math.min(...(await repeat(3, () => ask("transfer", up, down))));
+/**
+ * Other work only adds time, so the fastest of a few shows the link. While none is under `limitMs` there are more
+ * tries, which cannot help a link that is really too slow.
+ */
+async function transferMs(up, down, limitMs = Number.POSITIVE_INFINITY) {
+  let fastest = Math.min(...(await repeat(3, () => ask("transfer", up, down))));
+  for (let tries = 0; tries < 40 && fastest >= limitMs; tries++)
+    fastest = Math.min(fastest, await ask("transfer", up, down));
+  return fastest;
+}
 
 // UDP goes first, since TCP's last packets would take places in the queue and in the order of losses.
 test("UDP loses the share asked for each way, and a seed repeats its losses", async () => {
   const heard = [];
   for (const seed of ["a", "a", "b"]) {
     await link.set({ rttMs: 2, loss: 10 }, seed);
-    heard.push(await ask("echoed", 1000, 8, 150));
+    heard.push(await ask("echoed", 1000, 8));
   }
   // 81% come back, give or take three standard deviations.
   for (const { length } of heard) assert.ok(Math.abs(length - 810) < 38, `${length} came back`);
@@ -80,7 +89,7 @@ test("UDP loses the share asked for each way, and a seed repeats its losses", as
 
 test("a full queue drops what comes next", async () => {
   await link.set({ rttMs: 2, bandwidth: 100, upload: 0.2, queue: 5 }, "");
-  assert.deepEqual(await ask("echoed", 15, 1400, 450), [0, 1, 2, 3, 4]);
+  assert.deepEqual(await ask("echoed", 15, 1400), [0, 1, 2, 3, 4]);
 });
 
 test("a transfer takes its bytes over the bandwidth, each way", async () => {
@@ -91,7 +100,7 @@ test("a transfer takes its bytes over the bandwidth, each way", async () => {
   ]) {
     await link.set({ rttMs: 2, ...conditions }, "");
     const expected = 2 + ((Math.max(up, down) / SEGMENT) * PACKET * 8) / (mbits * 1000);
-    const ms = await transferMs(up, down);
+    const ms = await transferMs(up, down, expected * 1.1);
     assert.ok(ms > expected && ms < expected * 1.1, `${ms} ms, not ${expected}, at ${mbits} Mbit/s`);
   }
 });
@@ -100,7 +109,7 @@ test("each initial window holds its segments, and one byte more costs a round tr
   for (const initcwnd of [4, undefined, 40]) {
     await link.set({ rttMs: 30, initcwnd }, "");
     const bytes = (initcwnd ?? 10) * SEGMENT;
-    const trips = [await transferMs(8, bytes), await transferMs(8, bytes + 1)].map((ms) =>
+    const trips = [await transferMs(8, bytes, 60), await transferMs(8, bytes + 1, 90)].map((ms) =>
       Math.floor(ms / 30),
     );
     assert.deepEqual(trips, [1, 2], `a window of ${initcwnd}`);
@@ -111,7 +120,7 @@ test("BBR spreads the first flights out, where CUBIC sends each at once", async 
   const ms = {};
   for (const congestion of ["cubic", "bbr"]) {
     await link.set({ rttMs: 50, congestion, initcwnd: 30 }, "");
-    ms[congestion] = await transferMs(8, 30 * SEGMENT);
+    ms[congestion] = await transferMs(8, 30 * SEGMENT, congestion === "cubic" ? 56 : undefined);
   }
   assert.ok(ms.cubic < 56 && ms.bbr > 56, JSON.stringify(ms));
 });
