@@ -10,11 +10,12 @@ import { isOwnNetwork } from "../../server-cost/load-test/target.ts";
 import { defineArm } from "../../study/arm.ts";
 import { suites } from "../../study/suites.ts";
 import { binary, cli } from "../cli.ts";
+import { heldDataFolder } from "../held-store.ts";
 import { scratchFolder } from "../scratch.ts";
 import { waitFor } from "../wait-for.ts";
 import { startNginx } from "./nginx.ts";
 
-const data = scratchFolder();
+const data = await heldDataFolder();
 const BRIEF = ["--seconds", "0.05", "--rounds", "2", "--concurrency", "4"];
 const run = (...args) => cli(["--data", data, ...args]);
 const throughput = (...args) => run("throughput", ...BRIEF, ...args);
@@ -25,6 +26,14 @@ async function rowsOf(running) {
   return JSON.parse(stdout);
 }
 const measured = (...args) => rowsOf(throughput(...args, "--format", "json"));
+
+const site = scratchFolder();
+const log = join(scratchFolder(), "access.log");
+const [modern, legacy] = [defineArm("tls13-x25519", "tls13-x25519"), defineArm("dhe-rsa", "dhe-rsa")];
+await run("throughput", "--write-site", site);
+const nginx = await startNginx([modern, legacy], site, `access_log ${log} seen;`);
+after(() => nginx.close());
+const address = (arm) => `localhost:${nginx.portOf(arm)}`;
 
 test("every suite of the catalogue is measured, stored, and fitted", async () => {
   const ids = [...suites.keys()];
@@ -103,14 +112,6 @@ test("a study's padded and stapled arms are measured", async () => {
     ],
   );
 });
-
-const site = scratchFolder();
-const log = join(scratchFolder(), "access.log");
-const [modern, legacy] = [defineArm("tls13-x25519", "tls13-x25519"), defineArm("dhe-rsa", "dhe-rsa")];
-await run("throughput", "--write-site", site);
-const nginx = await startNginx([modern, legacy], site, `access_log ${log} seen;`);
-after(() => nginx.close());
-const address = (arm) => `localhost:${nginx.portOf(arm)}`;
 
 test("nginx sees each file of a page, on its own hostname and a new session", async () => {
   const [row] = await measured("--target", address(modern), "--suites", modern.id, "--pages", "multi-domain");

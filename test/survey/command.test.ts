@@ -5,13 +5,14 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { binary, cli } from "../cli.ts";
+import { heldDataFolder } from "../held-store.ts";
 import { scratchFolder } from "../scratch.ts";
 import { waitFor } from "../wait-for.ts";
 import { authority, chain, kept, names } from "./fixture.ts";
 import { startScripted } from "./scripted-server.ts";
 import { fileWith } from "./servers.ts";
 
-const folder = scratchFolder();
+const folder = await heldDataFolder();
 const usual = { chain, suites: [0xc02f, 0x0033], dhBits: 2048 };
 const scanArgs = (data, ...args) => [
   "--data",
