@@ -89,7 +89,12 @@ export async function startLane(options: LabOptions, servers: Servers, link: Lin
 
     /** Shows a browser a fresh ad, and gives the impression once every probe has ended. */
     async impress(browser: Browser, page?: PageOptions): Promise<Impression> {
-      const finished = nextRow((row) => row.progress > row.probes.length);
+      // An earlier impression's row comes again if a late report from the endpoints changes it.
+      const planned = new Set<bigint>();
+      const finished = nextRow(({ id, progress, probes }) => {
+        if (progress === 0) planned.add(id);
+        return planned.has(id) && progress > probes.length;
+      });
       await browser.visit(publish(page));
       const allowedMs = 30_000 + study.arms.length * 3 * study.timeout_ms;
       const end = Promise.race([finished, endpoints.crashed, link.crashed, dns?.crashed ?? finished]);
