@@ -107,29 +107,35 @@ interface Field extends Column<unknown> {
 
 function findFields(header: string[], columns: Columns): Field[] {
   const titles = header.map(columnKey);
-  const fields = Object.entries(columns).map(([name, column]) => {
+  return Object.entries(columns).map(([name, column]) => {
     const key = keysOf(name, column).find((candidate) => titles.includes(candidate));
     const index = key ? titles.indexOf(key) : -1;
     if (key && titles.lastIndexOf(key) !== index)
       throw new Error(`two columns are named ${name}. Remove one.`);
     return { ...column, name, index };
   });
-  const needed = fields.filter(({ optional }) => !optional);
-  const lacking = needed.filter(({ index }) => index < 0).map(({ name }) => name);
-  if (lacking.length === 0) return fields;
-  throw new Error(
-    `no column is named ${lacking.join(" or ")}. The header must name: ${needed.map(({ name }) => name).join(", ")}.`,
-  );
 }
 
-/** Some writers leave off the empty cells at the end of a row, but none leaves off a needed one. */
+/**
+ * The fewest cells that a row may have: some writers leave off the empty ones at its end, but none leaves off a needed
+ * one. Throws, with all that is lacking, unless the header has every needed column.
+ */
 function leastCells(fields: Field[], either: string[][] = [[]]): number {
-  const reaches = either
-    .map((names) => fields.filter(({ name, optional }) => !optional || names.includes(name)))
+  const choices = either.map((names) =>
+    fields.filter(({ name, optional }) => !optional || names.includes(name)),
+  );
+  const reaches = choices
     .filter((needed) => needed.every(({ index }) => index >= 0))
     .map((needed) => Math.max(...needed.map(({ index }) => index)) + 1);
   if (reaches.length > 0) return Math.min(...reaches);
-  throw new Error(`the header must name ${either.map((names) => names.join(" and ")).join(", or else ")}.`);
+  const [lacking = []] = choices
+    .map((needed) => needed.filter(({ index }) => index < 0).map(({ name }) => name))
+    .sort((x, y) => x.length - y.length);
+  const always = fields.filter(({ optional }) => !optional).map(({ name }) => name);
+  const sets = either.map((names) => names.join(" and ")).join(", or ");
+  throw new Error(
+    `no column is named ${lacking.join(" or ")}. The header must name: ${always.join(", ")}${sets && `, and either ${sets}`}.`,
+  );
 }
 
 /** Messages end up in logs, so a cell that may be or be part of a user agent or an address is not shown. */

@@ -46,7 +46,7 @@ export function readNumber(text: string, spelling: Spelling): number | null {
   const readings = { point, comma: comma.replace(",", ".") };
   const valid = (["point", "comma"] as const).filter((mark) => NUMBER.test(readings[mark]));
   const [only] = valid;
-  if (!only) throw new Error("is not a number. Correct it, or leave the cell empty.");
+  if (!only) throw new Error("is not a number. Write it in digits.");
   if (valid.length === 1) spelling.decimal ??= only;
   if (valid.length === 1 || readings.point === readings.comma) return Number(readings[only]);
   if (spelling.decimal) return Number(readings[spelling.decimal]);

@@ -72,6 +72,20 @@ test("an error names the line on which the row starts", async () => {
   await assert.rejects(read("name,time\na,2026-01-01"), /no column is named tls_ms/);
 });
 
+test("one error names all the columns that a header lacks", async () => {
+  const optional = { read: String, optional: true };
+  const wanted = { name: { read: String }, browser: optional, os: optional, agent: optional };
+  const file = join(folder, "header.csv");
+  const either = [["browser", "os"], ["agent"]];
+  writeFileSync(file, "browser,other\na,b\n");
+  await assert.rejects(
+    readSheet(file, wanted, { either }),
+    /no column is named name or os\. The header must name: name, and either browser and os, or agent\.$/,
+  );
+  writeFileSync(file, "name,other\na,b\n");
+  await assert.rejects(readSheet(file, wanted, { either }), /no column is named agent\. The header/);
+});
+
 test("any table comes back as it was written", async () => {
   const row = fc.record({
     name: fc.string({ unit: fc.constantFrom(...'a,;\t"\n é漢') }).map((text) => `x${text}x`),

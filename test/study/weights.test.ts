@@ -37,6 +37,7 @@ test("a file that would weight wrongly is refused, with the line", async () => {
     ["country,weight\nUS,1\n,1", /line 3: country is empty/],
     ["country,weight\nUS,1\nDE,2\nTotal,3", /line 4 is a total/],
     ["country,weight\nUS,-1", /line 2: weight "-1" is not a number of 0 or more/],
+    ["country,weight\nUS,many", /line 2: weight "many" is not a number\. Write it in digits\.$/],
     ["country,weight\nUS,0", /above 0/],
     ["country,weight\nUS,60%\nFR,0\nDE,40", /line 4: the weight has no % sign/],
     ["country,weight\nUnited States,1", /line 2: .*two-letter code/],
