@@ -3,8 +3,8 @@ import type { Command } from "commander";
 import type { TopLevelSpec } from "vega-lite";
 import type { Look } from "../analysis/figures/layout.ts";
 import { type RowFormat, toJson } from "../common/text/tables.ts";
+import { addFileOptions, formatOf, lookOf } from "./output-options.ts";
 import { writeResult } from "./print.ts";
-import { addFileOptions, formatOf, lookOf } from "./show-view.ts";
 
 const rowFormats: RowFormat[] = ["table", "json", "csv"];
 const figureFormats = ["svg", "png", "pdf", "vega-lite"] as const;

@@ -50,6 +50,9 @@ export const numberFrom = (min: number, max: number, units?: Units) =>
 
 export const wholeFrom = (min: number, max: number) => within(min, max, readWhole, wholeWanted(min, max));
 
+/** Parses an option that may be given several times. */
+export const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
+
 /** Parses a comma-separated list, of `choices` if they are given. */
 export const listOf =
   <T extends string>(choices?: readonly T[]) =>

@@ -1,4 +1,5 @@
 /** The filters that every command which reads measurements shares. */
+
 import { type Command, Option } from "commander";
 import type { Question } from "../analysis/question/question.ts";
 import {
@@ -8,13 +9,12 @@ import {
   selectionFields,
 } from "../analysis/question/text.ts";
 import { flagOf } from "../common/text/wording.ts";
+import { repeated } from "./options.ts";
 
 function optionOf(name: QuestionField): Option {
   const { value, help } = questionFields[name];
   const option = new Option(`${flagOf(name === "a" ? "baseline" : name)} <${value}>`, help);
-  return value === "list"
-    ? option.argParser((text, earlier?: string[]) => [...(earlier ?? []), text])
-    : option;
+  return value === "list" ? option.argParser(repeated) : option;
 }
 
 /** Adds every filter, and the other fields named. */

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
+import { addOutputOptions } from "../output-options.ts";
 import { addQuestionOptions } from "../question-options.ts";
-import { addOutputOptions, showViews } from "../show-view.ts";
+import { showViews } from "../show-view.ts";
 
 export function register(program: Command) {
   const command = program

@@ -1,9 +1,7 @@
 import { type Command, Option } from "commander";
 import { browserNames } from "../../lab/browsers/names.ts";
 import { slotKinds } from "../../lab/publisher-page.ts";
-import { listOf, numberFrom, studyOption, wholeFrom } from "../options.ts";
-
-const gather = (file: string, files: string[] = []) => [...files, file];
+import { listOf, numberFrom, repeated, studyOption, wholeFrom } from "../options.ts";
 
 export function register(program: Command): void {
   program
@@ -23,7 +21,7 @@ export function register(program: Command): void {
     .option(
       "--chain-like <file>",
       "give the lab's chain the shape of this PEM chain; once for each key type",
-      gather,
+      repeated,
     )
     .option(
       "--ocsp-delay <ms>",

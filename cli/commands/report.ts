@@ -1,7 +1,8 @@
 import { Argument, type Command } from "commander";
 import { type ViewName, viewNames, viewSummaries } from "../../analysis/views/view.ts";
+import { addOutputOptions, formatOf } from "../output-options.ts";
 import { addQuestionOptions } from "../question-options.ts";
-import { addOutputOptions, formatOf, showViews } from "../show-view.ts";
+import { showViews } from "../show-view.ts";
 
 /** The others have commands of their own. */
 const reported = viewNames.filter((name) => !["compare", "contrast", "budget"].includes(name));

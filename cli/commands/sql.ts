@@ -1,8 +1,8 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { isFileFormat, rowChunks } from "../../common/text/row-chunks.ts";
 import { numberFrom, wholeFrom, withStore } from "../options.ts";
+import { formatOf, formatOrEndingOption } from "../output-options.ts";
 import { formatRows, writeResult } from "../print.ts";
-import { formatOf } from "../show-view.ts";
 
 /** Leaves room for the collector and its store on a server of 2 GB. */
 const MEGABYTES = 500;
@@ -13,14 +13,7 @@ export function register(program: Command): void {
     .command("sql")
     .description("run a read-only query on the stored tables; the view `probes` has one row a probe")
     .argument("<query>", 'a ClickHouse query, such as "SHOW TABLES"; "-" reads it from standard input')
-    .addOption(
-      new Option("--format <format>", "how to write the result (default: by --out, or table)").choices([
-        "table",
-        "json",
-        "csv",
-        "parquet",
-      ]),
-    )
+    .addOption(formatOrEndingOption(["table", "json", "csv", "parquet"]))
     .option("--out <file>", "write any number of rows to a .csv, .json or .parquet file")
     .option(
       "--max-seconds <n>",

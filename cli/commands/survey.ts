@@ -1,13 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addFigureOutput } from "../figure-output.ts";
-import { formatOption, listOf, numberFrom, wholeFrom } from "../options.ts";
+import { formatOption, listOf, numberFrom, repeated, wholeFrom } from "../options.ts";
 
 function scanName(text: string): string {
   if (/^[\p{L}\p{N}][\p{L}\p{N}_.:@+ -]{0,79}$/u.test(text)) return text;
   throw new InvalidArgumentError("Give up to 80 letters, digits, spaces, dots and dashes.");
 }
-
-const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
 
 export function register(program: Command) {
   const survey = program.command("survey").description("survey how other servers deploy TLS");

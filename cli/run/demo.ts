@@ -10,8 +10,8 @@ import { curveOf, settingsOf } from "../../lab/sweep/combinations.ts";
 import { startAnalystServer } from "../../server/analyst/app.ts";
 import { type LinkSettings, linkSettings } from "../../study/file/link-settings.ts";
 import { chosenStudy, dataFolder, withStore } from "../options.ts";
+import { formatOfFile } from "../output-options.ts";
 import { terminal } from "../progress.ts";
-import { formatOfFile } from "../show-view.ts";
 import { stopSignal, untilStopped } from "../until-stopped.ts";
 
 const settingOfOption: Record<string, keyof LinkSettings> = {
