@@ -21,3 +21,14 @@ export class Closers {
     }
   }
 }
+
+/** Runs a start that opens several things. If it fails, those that it had opened are closed. */
+export async function closedOnFailure<T>(start: (closers: Closers) => Promise<T>): Promise<T> {
+  const closers = new Closers();
+  try {
+    return await start(closers);
+  } catch (error) {
+    await closers.close();
+    throw error;
+  }
+}

@@ -2,7 +2,7 @@
 import { html } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import { choose, param } from "./address.ts";
-import { enrol, type Options } from "./wording.ts";
+import { type Options, registerControl } from "./wording.ts";
 
 export type { Options };
 
@@ -28,14 +28,14 @@ interface Choice {
 export function segments(label: string, name: string, options: Options, choice: Choice = {}) {
   const first = options[0]?.[0] ?? "";
   const { chosen = param(name) || first, pick = (value) => choose({ [name]: value }) } = choice;
-  enrol(name, label, options);
+  registerControl(name, label, options);
   return html`<div class="control"><span>${label}</span>${radios(label, options, chosen, pick)}</div>`;
 }
 
 export function menu(label: string, name: string, options: Options, choice: Choice = {}) {
   const first = options[0]?.[0] ?? "";
   const { chosen = param(name) || first, pick = (value) => choose({ [name]: value }) } = choice;
-  enrol(name, label, options);
+  registerControl(name, label, options);
   // A link may name a value that the menu lacks. The menu must not then claim another.
   const all: Options = options.some(([value]) => value === chosen) ? options : [...options, [chosen, chosen]];
   return html`<label class="control"><span>${label}</span>
@@ -47,7 +47,7 @@ export function menu(label: string, name: string, options: Options, choice: Choi
 
 /** It takes text, which the server reads or refuses. A browser's own number field would turn 0,40 into 40. */
 export function numberField(label: string, name: string, placeholder = "") {
-  enrol(name, label);
+  registerControl(name, label);
   return html`<label class="control"><span>${label}</span>
     <input inputmode="decimal" autocomplete="off" placeholder=${placeholder} .value=${param(name)}
       @change=${(event: Event) => choose({ [name]: typed(event).trim() })} />
@@ -58,7 +58,7 @@ export function numberField(label: string, name: string, placeholder = "") {
 let dateEdit = { byKeys: false, changed: false };
 
 export function dateField(label: string, name: string) {
-  enrol(name, label);
+  registerControl(name, label);
   const finish = ({ target }: Event) => {
     const { value, validity } = target as HTMLInputElement;
     if (!validity.valid) return;

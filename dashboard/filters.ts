@@ -7,7 +7,7 @@ import { choose, param, params, queryOf, selection, visit, without } from "./add
 import { checklist, type List, ticked } from "./checklist.ts";
 import { askChoices, choices, valuesOf } from "./choices.ts";
 import { dateField, menu } from "./controls.ts";
-import { enrol } from "./wording.ts";
+import { registerControl } from "./wording.ts";
 
 const inclusionLabels: Record<Inclusion, string> = {
   bot: "Bots",
@@ -72,7 +72,7 @@ function chip(label: string, names: string[], chosen: string[], body: unknown) {
 
 function listChip(label: string, ...lists: List[]) {
   for (const list of lists)
-    enrol(
+    registerControl(
       list.name,
       list.label,
       list.items.map((item) => [item.value, item.label]),

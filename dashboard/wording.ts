@@ -10,7 +10,7 @@ export type Options = readonly (readonly [string, string])[];
 const drawn = new Map<string, { label: string; options: Options }>();
 
 /** Every control calls this as it is drawn. */
-export function enrol(name: string, label: string, options: Options = []): void {
+export function registerControl(name: string, label: string, options: Options = []): void {
   drawn.set(name, { label, options });
 }
 

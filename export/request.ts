@@ -45,12 +45,12 @@ export async function resolveRequest(store: Store, options: DraftOptions, approv
   if (revise !== undefined && !revised) {
     throw new QuestionError(`There is no release ${revise}. \`firstflight export list\` shows them.`);
   }
-  const lit = Object.entries(revised ? selectionIn(question) : {}).filter(
+  const conflicting = Object.entries(revised ? selectionIn(question) : {}).filter(
     ([name, value]) => !isDeepStrictEqual(value, revised?.selection[name as keyof Selection]),
   );
-  if (lit.length > 0) {
+  if (conflicting.length > 0) {
     throw new QuestionError(
-      `Release ${revise} was frozen with another selection. Clear ${listed(lit.map(([name]) => flagOf(name)))}, or change --revise.`,
+      `Release ${revise} was frozen with another selection. Clear ${listed(conflicting.map(([name]) => flagOf(name)))}, or change --revise.`,
     );
   }
   const asked: Question = {

@@ -1,5 +1,6 @@
+import { isLocalName } from "../common/addresses.ts";
 import { httpsRecords } from "../study/arm-domain.ts";
-import { type Deployment, frontOf, isLocalName, sharesPort, sitesOf } from "./deployment.ts";
+import { type Deployment, frontOf, sharesPort, sitesOf } from "./deployment.ts";
 import { sharedQuicName } from "./dns.ts";
 
 /** Within the data folder: the root of Caddy's own CA, where it is used. */

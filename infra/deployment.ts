@@ -1,7 +1,9 @@
 /** Where a study runs. The study says which names it uses; the rest is kept in infra/hosts.json. */
+
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { isLocalName } from "../common/addresses.ts";
 import { atSite, siteNames } from "../study/sites.ts";
 import type { Study } from "../study/study.ts";
 import type { KeyType } from "../tls/algorithms.ts";
@@ -59,8 +61,6 @@ export function readHosts(dataFolder: string): Hosts | undefined {
     throw new Error(`${path} is damaged. Delete it, and run \`firstflight init\` to write it again.`);
   }
 }
-
-export const isLocalName = (hostname: string) => /(^|\.)localhost$|^127(\.\d+){3}$|^\[::1\]$/.test(hostname);
 
 export const hasTwoHosts = (hosts: Hosts) => hosts.endpoints.length > 0;
 export const isWithin = (name: string, domain: string) => name === domain || name.endsWith(`.${domain}`);
@@ -131,6 +131,14 @@ export function serviceArguments(deployment: Deployment) {
     collector: ["serve", "--port", String(ports.collector), "--admin-port", String(ports.admin)],
     endpoints: ["endpoints", "--collector", reports, ...passing, ...(site ? ["--site", site] : [])],
   };
+}
+
+/** The same as whole commands, for this machine. */
+export function serviceCommands(deployment: Deployment) {
+  const { programs, dataFolder } = deployment;
+  const firstflight = [programs.node, programs.firstflight, "--data", dataFolder];
+  const { collector, endpoints } = serviceArguments(deployment);
+  return { collector: [...firstflight, ...collector], endpoints: [...firstflight, ...endpoints] };
 }
 
 export const isRehearsal = (study: Study) => isLocalName(frontOf(study).host);

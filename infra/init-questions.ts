@@ -3,11 +3,12 @@ import { networkInterfaces } from "node:os";
 import { domainToASCII } from "node:url";
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
+import { isLocalName } from "../common/addresses.ts";
 import { freePortRange, listen } from "../common/listen.ts";
 import { loadStudy } from "../study/file/load.ts";
 import { noSignalBasis, presetNames, retentionDays } from "../study/file/schema.ts";
 import { hostname, isNone, name, oneOf, text } from "../study/file/values.ts";
-import { type Hosts, hostsSchema, isLocalName, probeDomainFault, usualPorts } from "./deployment.ts";
+import { type Hosts, hostsSchema, probeDomainFault, usualPorts } from "./deployment.ts";
 import type { Prompter, Question } from "./prompter.ts";
 import type { Answers } from "./study-file.ts";
 

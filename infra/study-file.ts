@@ -1,8 +1,9 @@
+import { isLocalName } from "../common/addresses.ts";
 import { DEFAULT_VIEWER_BUDGET_KB, Deck } from "../study/deck.ts";
 import { parseStudy, presetText } from "../study/file/load.ts";
 import { readSettings } from "../study/file/yaml-text.ts";
 import type { Study } from "../study/study.ts";
-import { isLocalName, publicKeyTypes } from "./deployment.ts";
+import { publicKeyTypes } from "./deployment.ts";
 
 export interface Answers {
   /** The preset to start from. */

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import type { Part } from "./apply/parts.ts";
-import { type Deployment, ownSite, serviceArguments } from "./deployment.ts";
+import { type Deployment, ownSite, serviceCommands } from "./deployment.ts";
 import { zonesOf } from "./dns.ts";
 import { ENVIRONMENT_FILE } from "./environment.ts";
 import { tcpOptions } from "./tcp.ts";
@@ -93,8 +93,7 @@ const allBut = (...seen: string[]) =>
 /** The units that this data folder runs, by file name. Each sees only its own keys and data. */
 export function systemdUnits(deployment: Deployment): [string, string][] {
   const { dataFolder, programs, hosts, study } = deployment;
-  const firstflight = [programs.node, programs.firstflight, "--data", dataFolder];
-  const { collector, endpoints } = serviceArguments(deployment);
+  const { collector, endpoints } = serviceCommands(deployment);
   const environment = `EnvironmentFile=-${onePath(dataFolder, ENVIRONMENT_FILE)}`;
   const servesProbes = ownSite(deployment) !== undefined;
   const services: Record<ServiceName, Service | false> = {
@@ -116,7 +115,7 @@ export function systemdUnits(deployment: Deployment): [string, string][] {
       },
     collector: !hosts.joined && {
       description: "Firstflight's collector and dashboard",
-      command: [...firstflight, ...collector],
+      command: collector,
       writable: ["."],
       // Root runs and installs files from infra/, so no service may change them.
       hidden: [...allBut("secrets", "spool", "store"), "infra"],
@@ -124,7 +123,7 @@ export function systemdUnits(deployment: Deployment): [string, string][] {
     },
     endpoints: servesProbes && {
       description: "Firstflight's TLS endpoints",
-      command: [...firstflight, ...endpoints],
+      command: endpoints,
       writable: ["lab-ca"],
       hidden: [...allBut("certificates", "lab-ca", "secrets"), "secrets/impression-key"],
       capability: "CAP_NET_BIND_SERVICE",

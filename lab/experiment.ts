@@ -4,7 +4,7 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { probePage } from "../client/scripts.ts";
-import { Closers } from "../common/closers.ts";
+import { type Closers, closedOnFailure } from "../common/closers.ts";
 import { freePortRange } from "../common/listen.ts";
 import type { Collector } from "../server/collector/collector.ts";
 import { reportSecret } from "../server/secrets.ts";
@@ -40,20 +40,13 @@ export interface LabOptions extends Conditions {
   signal?: AbortSignal;
 }
 
-export type Lab = Awaited<ReturnType<typeof wire>>;
+export type Lab = Awaited<ReturnType<typeof assemble>>;
 export type Servers = Awaited<ReturnType<typeof startServers>>;
 
-export async function startLab(options: LabOptions): Promise<Lab> {
-  const closers = new Closers();
-  try {
-    return await wire(options, closers);
-  } catch (error) {
-    await closers.close();
-    throw error;
-  }
-}
+export const startLab = (options: LabOptions): Promise<Lab> =>
+  closedOnFailure((closers) => assemble(options, closers));
 
-async function wire(options: LabOptions, closers: Closers) {
+async function assemble(options: LabOptions, closers: Closers) {
   const { link, whyRelay } = await startLink(options.link);
   closers.own(link);
   const hasQuic = options.study.arms.some(({ transport }) => transport === "quic");

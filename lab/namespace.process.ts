@@ -39,7 +39,7 @@ function carrier(conditions: Conditions, direction: "up" | "down", seed: string)
   };
 }
 
-async function obey(order: Order) {
+async function carryOut(order: Order) {
   if ("run" in order) {
     execFileSync("sh", ["-ec", order.run.join("\n")], { stdio: "pipe" });
   } else if ("tunnels" in order) {
@@ -58,7 +58,7 @@ async function obey(order: Order) {
 }
 
 process.on("message", (order: Order) =>
-  obey(order).then(
+  carryOut(order).then(
     (socket) => process.send?.({}, socket, {}, () => socket?.close()),
     (error) => process.send?.({ error: String(error.stderr || error.message) }),
   ),

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { createServer, type OutgoingHttpHeaders, type ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
+import { FifoMap } from "toad-cache";
 import { listen } from "../common/listen.ts";
 
 /**
@@ -62,7 +63,7 @@ const MAX_SITES = 1000;
 
 /** Serves each page on a site of its own, so that a browser's storage and partitioned caches start empty. */
 export async function startPublisher() {
-  const sites = new Map<string, Site>();
+  const sites = new FifoMap<Site>(MAX_SITES);
   let count = 0;
   const server = createServer({ requestTimeout: 0 }, async (request, response) => {
     const site = sites.get(request.headers.host ?? "");
@@ -81,7 +82,6 @@ export async function startPublisher() {
       const host = `${role}-${++count}.localhost:${port}`;
       const tab = new Tab(`http://${host}/`);
       sites.set(host, { html, headers, tab });
-      if (sites.size > MAX_SITES) sites.delete(sites.keys().next().value as string);
       return tab;
     },
     close: () => server.close().closeAllConnections(),

@@ -2,7 +2,8 @@
 
 import { once } from "node:events";
 import { dirname, join, resolve } from "node:path";
-import { Closers } from "../common/closers.ts";
+import { isLocalName } from "../common/addresses.ts";
+import { type Closers, closedOnFailure } from "../common/closers.ts";
 import { StoreUnavailable } from "../store/connection.ts";
 import { deferStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
@@ -30,60 +31,56 @@ export interface ServeOptions {
   adminPort: number;
 }
 
-export async function startServer(options: ServeOptions) {
+export const startServer = (options: ServeOptions) => closedOnFailure((closers) => start(options, closers));
+
+async function start(options: ServeOptions, closers: Closers) {
   const { dataFolder: folder, studyPath: path } = options;
-  const closers = new Closers();
-  try {
-    // Edits are watched for from the first, so that none is missed while the store starts.
-    let onStart!: (collector: Collector) => void;
-    const started = new Promise<Collector>((resolve) => (onStart = resolve));
-    async function takeEdit(loaded: Study): Promise<void> {
-      const [collector, edited] = await Promise.all([started, withTables(loaded, dirname(path))]);
-      collector.setStudy(edited);
-      study = edited;
-      console.error(`Loaded ${describe(study)}.`);
-    }
-    const refuseEdit = async ({ message }: Error) => (await started).refuseEdit(message, asksForPause(path));
-    closers.defer(followStudy(path, takeEdit, refuseEdit));
-    let study = await withTables(loadStudy(path), dirname(path));
-    const store = closers.own(await deferStore(folder));
-    await checkStore(store);
-    const collector = await startCollector({
-      study,
-      store,
-      dataFolder: folder,
-      studyFolder: dirname(path),
-      source: "field",
-      host: options.host,
-      port: options.port ?? localPort(study),
-      routes: [publicRoutes(() => study, folder)],
-    });
-    closers.defer(() => stop(collector, folder));
-    const token = analystToken(folder);
-    const analyst = closers.own(analystOnDemand(folder));
-    const { adminHost: host, adminPort: port } = options;
-    const admin = closers.own(await startAdmin({ collector, analystPort: analyst.port, host, port }));
-
-    onStart(collector);
-
-    return {
-      collectsFor: describe(study),
-      collectorUrl: collector.url,
-      adminUrl: admin.url,
-      token,
-      /** Ends the process if ClickHouse keeps it waiting. */
-      close() {
-        setTimeout(() => {
-          console.error(`ClickHouse is slow to answer. ${leftInSpool(folder)}`);
-          process.exit();
-        }, STOP_LIMIT_MS).unref();
-        return closers.close();
-      },
-    };
-  } catch (error) {
-    await closers.close();
-    throw error;
+  // Edits are watched for from the first, so that none is missed while the store starts.
+  let onStart!: (collector: Collector) => void;
+  const started = new Promise<Collector>((resolve) => (onStart = resolve));
+  async function takeEdit(loaded: Study): Promise<void> {
+    const [collector, edited] = await Promise.all([started, withTables(loaded, dirname(path))]);
+    collector.setStudy(edited);
+    study = edited;
+    console.error(`Loaded ${describe(study)}.`);
   }
+  const refuseEdit = async ({ message }: Error) => (await started).refuseEdit(message, asksForPause(path));
+  closers.defer(followStudy(path, takeEdit, refuseEdit));
+  let study = await withTables(loadStudy(path), dirname(path));
+  const store = closers.own(await deferStore(folder));
+  await checkStore(store);
+  const collector = await startCollector({
+    study,
+    store,
+    dataFolder: folder,
+    studyFolder: dirname(path),
+    source: "field",
+    host: options.host,
+    port: options.port ?? localPort(study),
+    routes: [publicRoutes(() => study, folder)],
+  });
+  closers.defer(() => stop(collector, folder));
+  const token = analystToken(folder);
+  const analyst = closers.own(analystOnDemand(folder));
+  const { adminHost: host, adminPort: port } = options;
+  const admin = closers.own(await startAdmin({ collector, analystPort: analyst.port, host, port }));
+
+  onStart(collector);
+
+  return {
+    collectsFor: describe(study),
+    collectorUrl: collector.url,
+    adminUrl: admin.url,
+    token,
+    /** Ends the process if ClickHouse keeps it waiting. */
+    close() {
+      setTimeout(() => {
+        console.error(`ClickHouse is slow to answer. ${leftInSpool(folder)}`);
+        process.exit();
+      }, STOP_LIMIT_MS).unref();
+      return closers.close();
+    },
+  };
 }
 
 /** The study's tables are stored with its revision, so that results need no file. */
@@ -105,7 +102,7 @@ function describe(study: Study): string {
 /** A public address belongs to the proxy in front, and says nothing of this process's port. */
 function localPort({ collector }: Study): number {
   const { protocol, hostname, port } = new URL(collector.url);
-  const isLocal = protocol === "http:" && /^(.*\.)?localhost$|^127\.|^\[::1\]$/.test(hostname);
+  const isLocal = protocol === "http:" && isLocalName(hostname);
   return isLocal ? Number(port || 80) : USUAL_PORT;
 }
 

@@ -4,7 +4,7 @@ import { publicUrl } from "../../client/creative/banner.ts";
 import { verdicts } from "../../client/creative/rules.ts";
 import { impressionCost } from "../../client/creative/traffic.ts";
 import { writeCreatives } from "../../client/creative/write.ts";
-import { isLocalName } from "../../infra/deployment.ts";
+import { isLocalName } from "../../common/addresses.ts";
 import { chosenStudy, dataFolder } from "../options.ts";
 import { formatRows } from "../print.ts";
 

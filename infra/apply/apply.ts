@@ -11,7 +11,7 @@ import { type Deployment, frontOf, hasTwoHosts, isRehearsal, ownSite, sharesPort
 import { zonesOf } from "../dns.ts";
 import { type Files, holds, infraFiles, writeDeployment } from "../files.ts";
 import { studyPathIn, userExists } from "../this-host.ts";
-import { type Change, run, untilSound } from "./change.ts";
+import { type Change, retryUntilOk, run } from "./change.ts";
 import { type Part, parts } from "./parts.ts";
 import { frontAnswers, serviceChanges } from "./services.ts";
 
@@ -136,7 +136,7 @@ function certificateChanges(deployment: Deployment, flags: string[]): Change[] {
     // A CA allows few failed tries.
     ...zonesOf(deployment).map((zone) => ({
       says: `Check that ${zone.name} is delegated to this host`,
-      make: () => untilSound(DELEGATION_MS, () => delegationFault(zone)),
+      make: () => retryUntilOk(DELEGATION_MS, () => delegationFault(zone)),
     })),
     {
       says:

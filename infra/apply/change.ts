@@ -20,7 +20,10 @@ export const unitIs = (state: "active" | "enabled", unit: string) =>
   spawnSync("systemctl", [`is-${state}`, "--quiet", unit]).status === 0;
 
 /** Tries until `faultOf` finds none, or throws the last one. */
-export async function untilSound(limitMs: number, faultOf: () => Promise<string | undefined>): Promise<void> {
+export async function retryUntilOk(
+  limitMs: number,
+  faultOf: () => Promise<string | undefined>,
+): Promise<void> {
   for (const end = Date.now() + limitMs; ; await setTimeout(200)) {
     const fault = await faultOf();
     if (!fault) return;

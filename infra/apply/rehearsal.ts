@@ -4,18 +4,15 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { spawnBound } from "../../common/child.ts";
 import { Closers } from "../../common/closers.ts";
-import { type Deployment, serviceArguments } from "../deployment.ts";
+import { type Deployment, serviceCommands } from "../deployment.ts";
 import { infraFiles, writeDeployment } from "../files.ts";
 import { isFrontUp } from "./services.ts";
 
 /** Runs the services until `stopped` settles or one of them ends, and calls `onReady` once the front answers. */
 export async function rehearse(deployment: Deployment, stopped: Promise<void>, onReady: () => void) {
   const { dataFolder, programs } = deployment;
-  const firstflight = [programs.node, programs.firstflight, "--data", dataFolder];
-  const { collector, endpoints } = serviceArguments(deployment);
   const commands = {
-    collector: [...firstflight, ...collector],
-    endpoints: [...firstflight, ...endpoints],
+    ...serviceCommands(deployment),
     front: [programs.caddy, "run", "--config", join(dataFolder, "infra/Caddyfile")],
   };
   writeDeployment(deployment, infraFiles(deployment));

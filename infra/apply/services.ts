@@ -10,7 +10,7 @@ import { type Deployment, frontOf, ownSite } from "../deployment.ts";
 import { ENVIRONMENT_FILE } from "../environment.ts";
 import { type Files, holds } from "../files.ts";
 import { type ServiceName, unitName } from "../systemd.ts";
-import { type Change, run, unitIs, untilSound } from "./change.ts";
+import { type Change, retryUntilOk, run, unitIs } from "./change.ts";
 
 const UNIT_FOLDER = "/etc/systemd/system";
 const START_MS = 90_000;
@@ -75,7 +75,7 @@ export function serviceChanges(deployment: Deployment, name: ServiceName, files:
 /** Waits until the front has its certificate and reaches the collector, so that `doctor` can follow at once. */
 export function frontAnswers(deployment: Deployment): Promise<void> {
   const fault = `The services were started, but ${frontOf(deployment.study).origin} does not answer. Read their logs: journalctl -u 'firstflight-*'`;
-  return untilSound(START_MS, async () => ((await isFrontUp(deployment)) ? undefined : fault));
+  return retryUntilOk(START_MS, async () => ((await isFrontUp(deployment)) ? undefined : fault));
 }
 
 export async function isFrontUp({ study }: Deployment): Promise<boolean> {

@@ -2,8 +2,8 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { connect } from "node:net";
 import ipaddr from "ipaddr.js";
-import { isLoopback } from "../../common/addresses.ts";
-import { CLICKHOUSE_PORT, isLocalName, usualPorts } from "../deployment.ts";
+import { isLocalName, isLoopback } from "../../common/addresses.ts";
+import { CLICKHOUSE_PORT, usualPorts } from "../deployment.ts";
 import { causeOf, type Finding, findingsOf } from "./finding.ts";
 
 const CONNECT_MS = 5000;
@@ -12,7 +12,7 @@ const canonical = (addresses: string[]) =>
   [...new Set(addresses.map((each) => ipaddr.process(each).toString()))].sort();
 
 /** Why a TCP connection fails, if it does. */
-export async function obstacle(
+export async function connectFault(
   host: string,
   port: number,
   limitMs = CONNECT_MS,
@@ -67,17 +67,17 @@ export async function checkAddresses(wanted: Lookup): Promise<{ findings: Findin
   ];
 
   const { warn, fail } = findingsOf("network");
-  const obstacles = await Promise.all(ours.map((address) => obstacle(address, port)));
+  const connectFaults = await Promise.all(ours.map((address) => connectFault(address, port)));
   ours.forEach((address, index) => {
-    const detail = `Port ${port} of ${address} cannot be reached (${obstacles[index]}).`;
-    if (/ENETUNREACH|EADDRNOTAVAIL/.test(obstacles[index] ?? "") && obstacles.includes(undefined)) {
+    const detail = `Port ${port} of ${address} cannot be reached (${connectFaults[index]}).`;
+    if (/ENETUNREACH|EADDRNOTAVAIL/.test(connectFaults[index] ?? "") && connectFaults.includes(undefined)) {
       findings.push(warn(detail, "This machine has no route there. Run doctor from one that has."));
-    } else if (obstacles[index])
+    } else if (connectFaults[index])
       findings.push(
         fail(detail, `${wanted.start}${isLocalName(name) ? "" : ", and open the port in the firewall"}.`),
       );
   });
-  return { findings, reachable: ours.filter((_, index) => !obstacles[index]) };
+  return { findings, reachable: ours.filter((_, index) => !connectFaults[index]) };
 }
 
 /** Tries the ports of the deployment's private parts on its own public address. */
@@ -90,8 +90,10 @@ export async function checkPrivatePorts(address: string, ports = usualPorts): Pr
     [ports.collector]: "the collector",
     [ports.admin]: "the dashboard and metrics",
   });
-  const obstacles = await Promise.all(parts.map(([port]) => obstacle(address, Number(port), FILTERED_MS)));
-  const open = parts.filter((_, place) => !obstacles[place]);
+  const connectFaults = await Promise.all(
+    parts.map(([port]) => connectFault(address, Number(port), FILTERED_MS)),
+  );
+  const open = parts.filter((_, place) => !connectFaults[place]);
   if (open.length === 0) return [ok(`${parts.map(([port]) => port).join(", ")} are closed on ${address}.`)];
   return open.map(([port, part]) =>
     fail(`Port ${port} of ${address} is open, and is that of ${part}.`, "Make it listen on 127.0.0.1 only."),

@@ -1,11 +1,12 @@
 /** Checks one site's endpoints: its names, each arm at each address, and its certificates. */
+
 import { randomBytes, type X509Certificate } from "node:crypto";
 import { isIPv6 } from "node:net";
+import { isLocalName } from "../../common/addresses.ts";
 import { wildcardNames } from "../../study/arm-domain.ts";
 import { armPort } from "../../study/probe-address.ts";
 import type { Study } from "../../study/study.ts";
 import { chainFault } from "../chain-files.ts";
-import { isLocalName } from "../deployment.ts";
 import { checkAddresses } from "./addresses.ts";
 import { checkArm, checkTrust } from "./arms.ts";
 import { checkProbeCertificate } from "./certificates.ts";

@@ -1,6 +1,7 @@
 import type { X509Certificate } from "node:crypto";
+import { isLocalName } from "../../common/addresses.ts";
 import type { Study } from "../../study/study.ts";
-import { frontOf, isLocalName } from "../deployment.ts";
+import { frontOf } from "../deployment.ts";
 import { checkExpiry } from "./certificates.ts";
 import { causeOf, type Finding, findingsOf } from "./finding.ts";
 import { type Answer, type FrontClient, frontClient } from "./front-client.ts";

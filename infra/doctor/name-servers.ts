@@ -9,7 +9,7 @@ import type { Study } from "../../study/study.ts";
 import { EMPTY, uint16, vector } from "../../tls/bytes.ts";
 import { delegationFault, resolverAt, zoneFault } from "../delegation.ts";
 import type { Zone } from "../dns.ts";
-import { obstacle } from "./addresses.ts";
+import { connectFault } from "./addresses.ts";
 import { causeOf, type Finding, findingsOf } from "./finding.ts";
 
 const [HTTPS_TYPE, INTERNET, WANTS_RECURSION] = [65, 1, 0x100];
@@ -38,7 +38,7 @@ async function checkServer(zone: Zone, address: string): Promise<Finding> {
   const { ok, warn, fail } = findingsOf("name server");
   const [overUdp, overTcp, recurses] = await Promise.all([
     zoneFault(zone, resolverAt(address)),
-    obstacle(address, 53),
+    connectFault(address, 53),
     resolverAt(address)
       .resolveNs(".")
       .then(

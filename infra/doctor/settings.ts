@@ -1,5 +1,6 @@
+import { isLocalName } from "../../common/addresses.ts";
 import type { Study } from "../../study/study.ts";
-import { frontOf, isLocalName, probeDomainFault } from "../deployment.ts";
+import { frontOf, probeDomainFault } from "../deployment.ts";
 import { type Finding, findingsOf } from "./finding.ts";
 
 /** What a study must say before it meets the public. */

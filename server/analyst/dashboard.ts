@@ -48,7 +48,7 @@ const fileRoutes: FastifyPluginAsync = async (app) => {
 };
 
 export const dashboardRoutes =
-  (store: Store, dataFolder = ""): FastifyPluginAsync =>
+  (store: Store, dataFolder: string): FastifyPluginAsync =>
   async (app) => {
     // Beside a collector, the operator's listener answers this first.
     app.get("/readyz", () => ({ problems: [] }));

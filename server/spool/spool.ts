@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { constants, mkdirSync, rmSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import pLimit from "p-limit";
 import { claimFolder } from "../../store/folder-claim.ts";
 import { type Layout, lineOf, type Table } from "../../store/tables/table.ts";
 import { draftPath, setAsideFolder, syncFolder } from "./files.ts";
@@ -32,7 +33,7 @@ export class Spool {
   /** The rows of the next commit. */
   #waiting = { lines: new Map<Layout, string[]>(), rows: 0, bytes: 0 };
   #nextCommit: Promise<void> | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   /** Gives nothing while another process has the spool. */
   static async claim(folder: string): Promise<Spool | undefined> {
@@ -101,12 +102,6 @@ export class Spool {
 
   async close(): Promise<void> {
     await this.seal().finally(this.#release);
-  }
-
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.#queue.then(work);
-    this.#queue = done.catch(() => {});
-    return done;
   }
 
   async #commit(): Promise<void> {
