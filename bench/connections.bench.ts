@@ -1,5 +1,4 @@
 /** How far are Chromium's and Firefox's times from whole round trips, over TCP and QUIC, full and resumed? */
-import { setTimeout } from "node:timers/promises";
 import type { Probe } from "../study/rows.ts";
 import { kindsStudy, table } from "../test/lab/kinds.ts";
 import { type Benchmark, type Case, lowerIsBetter, median } from "./case.ts";
@@ -9,24 +8,22 @@ const ALLOWED_MS = 10;
 
 export const run: Benchmark = ({ quick }) =>
   withLab(kindsStudy, { rttMs: 100 }, async (lab) => {
-    const viewers = (["chromium", "firefox"] as const).flatMap((name) =>
-      (quick ? [100] : [50, 100, 200]).map((rttMs) => ({ name, rttMs })),
-    );
-    const lanes = [lab, ...(await lab.otherLanes(viewers.length - 1))];
-    const opened = await Promise.all(
-      viewers.map(async (viewer, index) => {
-        const lane = lanes[index] ?? lab;
-        await lane.setConditions({ rttMs: viewer.rttMs });
-        return { ...viewer, lane, browser: await lane.openBrowser(viewer.name) };
-      }),
-    );
-    const cases = opened.map(async ({ name, rttMs, lane, browser }, index) => {
-      await setTimeout(index * 700);
-      const probes: Probe[] = [];
-      for (let left = quick ? 1 : 7; left > 0; left--) probes.push(...(await lane.impress(browser)).probes);
-      return Object.keys(table).map((id) => excessOf(`${name}, ${rttMs} ms`, id, rttMs, probes));
+    const [other = lab] = await lab.otherLanes(1);
+    const viewers = [
+      { name: "chromium", lane: lab, browser: await lab.openBrowser("chromium") },
+      { name: "firefox", lane: other, browser: await other.openBrowser("firefox") },
+    ];
+    const measured = viewers.map(async ({ name, lane, browser }) => {
+      const cases: Case[] = [];
+      for (const rttMs of quick ? [100] : [50, 100, 200]) {
+        await lane.setConditions({ rttMs });
+        const probes: Probe[] = [];
+        for (let left = quick ? 1 : 5; left > 0; left--) probes.push(...(await lane.impress(browser)).probes);
+        cases.push(...Object.keys(table).map((id) => excessOf(`${name}, ${rttMs} ms`, id, rttMs, probes)));
+      }
+      return cases;
     });
-    return (await Promise.all(cases)).flat();
+    return (await Promise.all(measured)).flat();
   });
 
 /** The larger of the two medians' distances from their round trips. */

@@ -38,7 +38,7 @@ export const run: Benchmark = async ({ quick }) => {
     writeFileSync(join(site.data, "study.yaml"), study);
     await site.succeed("firstflight apply --yes && firstflight creative --out ad");
     const time = await impressionTime(site, authorities.root, quick ? 1 : 5);
-    return [...(await underLoad(site, quick ? 4 : 24)), time];
+    return [...(await underLoad(site, quick ? 2 : 12)), time];
   } finally {
     await closers.close();
   }

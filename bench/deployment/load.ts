@@ -1,4 +1,4 @@
-// node load.ts DATA SECONDS: runs on a deployment's own host, and prints what its impressions cost, as JSON.
+// node load.ts DATA SECONDS_A_TURN: runs on a deployment's own host, and prints what its impressions cost, as JSON.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
@@ -14,7 +14,7 @@ import { probeUrl } from "../../study/probe-address.ts";
 import { LOADED, type Plan, type ProbeResult } from "../../study/wire.ts";
 import { USER_AGENT } from "../../test/infra/user-agent.ts";
 
-const [VIEWERS, TURNS, TICKS_A_SECOND] = [16, 3, 100];
+const [VIEWERS, TICKS_A_SECOND] = [16, 100];
 const [data = "", seconds] = process.argv.slice(2);
 const study = loadStudy(join(data, "study.yaml"));
 // Verifying would cost only this generator, which shares the cores.
@@ -62,10 +62,14 @@ async function impression(): Promise<void> {
   const front = connectHttp2(url, { createConnection: () => open(url, "h2") });
   const { t, u } = await plan(front);
   const p = [];
+  let sent: Promise<string> | undefined;
+  // As in the banner, a beacon travels beside the start of the next probe.
   for (const address of u) {
     p.push(await probe(address));
-    await post(front, "/beacon", { t, c: 0, p });
+    await sent;
+    sent = post(front, "/beacon", { t, c: 0, p });
   }
+  await sent;
   front.close();
 }
 
@@ -101,7 +105,7 @@ const megabytes = () =>
   sumOverServices("smaps_rollup", (all) => Number(/^Pss: +(\d+)/m.exec(all)?.[1] ?? 0) * 0.001024);
 
 const nothing = () => ({ count: 0, seconds: 0, cpuSeconds: 0 });
-async function turn(work: () => Promise<void>, totals = nothing(), ms = (1000 * Number(seconds)) / TURNS) {
+async function turn(work: () => Promise<void>, totals = nothing(), ms = 1000 * Number(seconds)) {
   const [start, cpu] = [performance.now(), cpuSeconds()];
   const viewer = async () => {
     for (; performance.now() < start + ms; totals.count++) await work();
@@ -112,11 +116,11 @@ async function turn(work: () => Promise<void>, totals = nothing(), ms = (1000 * 
 }
 
 const [whole, alone] = [nothing(), nothing()];
+await turn(handshakes, nothing(), 2000);
+await turn(handshakes, alone);
+// That load came with no plans, so the collector now admits few viewers. It needs a turn to find the endpoints' real room.
 await turn(impression);
-for (let done = 0; done < TURNS; done++) {
-  await turn(handshakes, alone);
-  await turn(impression, whole);
-}
+for (let turns = 2; turns > 0; turns--) await turn(impression, whole);
 
 // Apart from the timed turns, so that an analyst's queries count in the memory and not in the rate.
 let peakMegabytes = 0;
@@ -131,4 +135,5 @@ const dashboard = async () => {
 };
 await Promise.all([turn(impression), dashboard()]);
 clearInterval(sampler);
+await turn(handshakes, alone);
 console.log(JSON.stringify({ whole, alone, peakMegabytes }));
