@@ -13,7 +13,7 @@ test("the beacon with the most results stands, after a restart and for a second 
   const result = [
     0,
     0,
-    "tls1.2,TLS_RSA_WITH_AES_128_GCM_SHA256,false,false,1630,100.2,false",
+    `tls1.2,${plan[0].arm.cipher},false,false,1630,100.2,false`,
     [1, 51, 151.3, 152, 202],
   ];
   const row = (results) => ({

@@ -18,7 +18,7 @@ import { waitFor } from "../wait-for.ts";
 
 const study = { ...loadStudy("default"), order: "fixed" };
 const plan = planProbes(study, study.arms);
-const account = "tls1.2,TLS_RSA_WITH_AES_128_GCM_SHA256,false,false,1630,100.2,false";
+const account = `tls1.2,${plan[0].arm.cipher},false,false,1630,100.2,false`;
 const row = (id, results) => ({
   source: "lab",
   study: study.name,
