@@ -81,8 +81,11 @@ for (const [column, [name, family]] of Object.entries(browsers).entries()) {
     );
     for (const { browser, rtt, coarse_clock, intercepted, bot } of impressions) {
       assert.deepEqual([browser, coarse_clock, intercepted, bot], [family, false, false, false]);
-      assertRoundTrips(rtt, 1, "the estimate of the round trip");
+      assert.ok(rtt < 1.5 * RTT, `the round trip is estimated at ${rtt} ms`);
     }
+    // An estimate is the shortest of many spans, so one mark that a busy browser set late can lower it.
+    const [, middle] = impressions.map(({ rtt }) => rtt).sort((a, b) => a - b);
+    assertRoundTrips(middle, 1, "the estimate of the round trip");
     const orders = new Set(impressions.map(({ probes }) => probes.map(({ suite }) => suite).join()));
     assert.equal(orders.size, 3);
   });
