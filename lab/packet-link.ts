@@ -13,7 +13,7 @@ import { rm } from "node:fs/promises";
 import type { Server } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Closers, closedOnFailure } from "../common/closers.ts";
+import { Closers } from "../common/closers.ts";
 import { FAR, NEAR } from "./addresses.ts";
 import { MTU, serverTcp } from "./conditions.ts";
 import type { Link } from "./link.ts";
@@ -30,11 +30,7 @@ const AS_USER = isRoot
   : ["unshare", `--map-user=${process.getuid?.()}`, `--map-group=${process.getgid?.()}`];
 
 /** The system's own resolver, which may be a socket in the file system, must not hear the browser's names. */
-const resolverFiles = {
-  // With the usual 5 s, two lost lookups would time a probe out, and count against its arm.
-  "resolv.conf": `nameserver ${FAR}\noptions timeout:1 attempts:5\n`,
-  "nsswitch.conf": "hosts: files dns\n",
-};
+const resolverFiles = { "resolv.conf": `nameserver ${FAR}\n`, "nsswitch.conf": "hosts: files dns\n" };
 const USE_LAB_RESOLVER = `
   for file in "$0"/*; do mount --bind "$file" "/etc/$(basename "$file")" || exit; done
   [ ! -d /run/nscd ] || mount -t tmpfs none /run/nscd || exit
@@ -49,11 +45,16 @@ const bringUp = (device: string, address: string, peer: string) => [
   "echo 1 >/proc/sys/net/ipv4/tcp_no_metrics_save",
 ];
 
-export const startPacketLink = (): Promise<Link> =>
-  closedOnFailure(build).catch((error: Error) => {
-    const cause = error.message.trim().split("\n")[0];
+export async function startPacketLink(): Promise<Link> {
+  const closers = new Closers();
+  try {
+    return await build(closers);
+  } catch (error) {
+    await closers.close();
+    const cause = (error as Error).message.trim().split("\n")[0];
     throw new Error(`no packet link (${cause}); it needs Linux namespaces, socat and iproute2`);
-  });
+  }
+}
 
 async function build(closers: Closers): Promise<Link> {
   const folder = mkdtempSync(join(tmpdir(), "firstflight-link-"));
