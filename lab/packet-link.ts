@@ -13,7 +13,7 @@ import { rm } from "node:fs/promises";
 import type { Server } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Closers } from "../common/closers.ts";
+import { type Closers, closedOnFailure } from "../common/closers.ts";
 import { FAR, NEAR } from "./addresses.ts";
 import { MTU, serverTcp } from "./conditions.ts";
 import type { Link } from "./link.ts";
@@ -45,16 +45,11 @@ const bringUp = (device: string, address: string, peer: string) => [
   "echo 1 >/proc/sys/net/ipv4/tcp_no_metrics_save",
 ];
 
-export async function startPacketLink(): Promise<Link> {
-  const closers = new Closers();
-  try {
-    return await build(closers);
-  } catch (error) {
-    await closers.close();
-    const cause = (error as Error).message.trim().split("\n")[0];
+export const startPacketLink = (): Promise<Link> =>
+  closedOnFailure(build).catch((error: Error) => {
+    const cause = error.message.trim().split("\n")[0];
     throw new Error(`no packet link (${cause}); it needs Linux namespaces, socat and iproute2`);
-  }
-}
+  });
 
 async function build(closers: Closers): Promise<Link> {
   const folder = mkdtempSync(join(tmpdir(), "firstflight-link-"));
