@@ -94,6 +94,19 @@ export interface Pairing {
   margin: number;
 }
 
+/** The selected studies less those that lack one of the two arms, if any does. */
+export async function studiesWithPair(
+  scope: Scope,
+  { studies, a, b }: Pairing,
+): Promise<string[] | undefined> {
+  const hasBoth = ({ arms }: Study) => [a, b].every((id) => arms.some((arm) => arm.id === id));
+  const having = studies.filter(hasBoth).map(({ name }) => name);
+  const lacking = studies.map(({ name }) => name).filter((name) => !having.includes(name));
+  if (having.length === 0 || lacking.length === 0) return;
+  const wanted = filterOn(scope.question, ["study"]);
+  return (await distinct(scope, "study")).filter((study) => wanted({ study }) && !lacking.includes(study));
+}
+
 export const DEFAULT_MARGIN_MS = 1;
 
 /** The arms that a question names, or else those of the study's main comparison, or else the first two. */

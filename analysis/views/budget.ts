@@ -19,7 +19,7 @@ import { type Ends, pairsIn } from "./difference-rows.ts";
 import { baselineOf, familySize } from "./difference-view.ts";
 import { pairGroups } from "./differences.ts";
 import { evidenceIn } from "./pair-evidence.ts";
-import { type Resolved, resolve } from "./resolve.ts";
+import { type Resolved, resolvePair } from "./resolve.ts";
 import { type Grouped, toShare, type View } from "./view.ts";
 import { uncoveredOf, weightWarnings } from "./weighting.ts";
 
@@ -160,7 +160,7 @@ export async function budget(store: Store, question: Question): Promise<View<Bud
   }
   // A pilot can be priced before its arms have any data.
   const isEmpty = spread && (await scopeOf(store, question)).days.length === 0;
-  const asked = await resolve(store, {
+  const asked = await resolvePair(store, {
     ...question,
     ...(isEmpty && { a: undefined, b: undefined }),
     // An assumed pilot is a campaign to come, whatever lab or imported data the store holds now.

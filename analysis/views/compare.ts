@@ -12,7 +12,7 @@ import { timeInWords } from "./answer.ts";
 import { type DifferenceRow, type Ends, endsOf } from "./difference-rows.ts";
 import { baselineOf, differenceView } from "./difference-view.ts";
 import { groupPairs } from "./differences.ts";
-import { type Resolved, resolve } from "./resolve.ts";
+import { type Resolved, resolvePair } from "./resolve.ts";
 import { toMs, type View } from "./view.ts";
 import { withWeights } from "./weighting.ts";
 
@@ -58,7 +58,7 @@ function timingsIn(parts: { first: Int32Array; second: Int32Array }[]) {
 
 /** Arm `b` against arm `a`, with all that `differences` gives and the upper percentiles. */
 export async function compare(store: Store, question: Question): Promise<View<ComparisonRow>> {
-  const asked = await resolve(store, question);
+  const asked = await resolvePair(store, question);
   const [baseline, other] = [baselineOf(asked, asked.a), baselineOf(asked, asked.b)];
   const cells = asked.b ? await readPairs(asked, baseline.id, other.id) : [];
   const grouping = groupPairs<(typeof cells)[number], ReturnType<typeof timingsIn>>(asked, cells, {

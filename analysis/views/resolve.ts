@@ -10,7 +10,7 @@ import { type Question, QuestionError } from "../question/question.ts";
 import { type Scope, scopeOf } from "../question/scope.ts";
 import { sizeOf } from "../statistics/histogram.ts";
 import type { IntervalKind } from "../statistics/sequential.ts";
-import { DEFAULT_MARGIN_MS, type Pairing, pairingOf, selectedStudies } from "./arms.ts";
+import { DEFAULT_MARGIN_MS, type Pairing, pairingOf, selectedStudies, studiesWithPair } from "./arms.ts";
 import type { View } from "./view.ts";
 
 /** In points. Two equal arms reach it in about a thousand pairs, and in ten thousand if each loses 2% by chance. */
@@ -122,4 +122,11 @@ export async function resolve(
   const pairing = await pairingOf(scope);
   const isB = shown === "all" ? listedIn(question) : (id: string) => id === pairing.b;
   return { ...(await filledIn(scope, pairing.studies, (id) => id === pairing.a || isB(id))), ...pairing };
+}
+
+/** For an answer about two arms alone. A study that lacks one has no say in its caption, weights or target. */
+export async function resolvePair(store: Store, question: Question): Promise<Resolved> {
+  const asked = await resolve(store, question);
+  const study = await studiesWithPair(asked.scope, asked);
+  return study ? resolve(store, { ...question, a: asked.a, b: asked.b, study }) : asked;
 }

@@ -439,6 +439,15 @@ test("sites, links and initial windows are apart unless pooled, and an answer na
   assert.match(view.warnings.join(), /cannot show/);
 });
 
+test("a study that lacks one of the two arms does not frame their comparison", async () => {
+  const lab = (link_rtt) => ({ source: "lab", link: "packet", link_rtt });
+  const arms = loadStudy("default").arms.filter(({ id }) => id !== B);
+  await given([impression("lacking", [probe(A, 10)], lab(50))], { arms });
+  const ask = await given([pair("having", 10, 15, lab(170))], {});
+  const view = await ask("compare", { source: "lab", study: ["lacking", "having"], a: A, b: B });
+  assert.deepEqual([view.studies, view.link, view.rows.length], [["having"], "packet, 170 ms round trip", 1]);
+});
+
 test("arms of different transports are compared on the first byte", async () => {
   const { arms } = loadStudy("default");
   const ask = await given(
