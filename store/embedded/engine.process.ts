@@ -50,6 +50,10 @@ const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITI
 const usualSettings = {
   // An insert's file would otherwise be mapped, and count as memory.
   storage_file_read_method: "pread",
+  // Compiling costs a small query more than it saves a large one.
+  compile_expressions: 0,
+  compile_aggregate_expressions: 0,
+  compile_sort_description: 0,
   max_memory_usage_for_user: Math.floor(memory / 2),
 };
 
