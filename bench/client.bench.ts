@@ -42,6 +42,7 @@ export const run: Benchmark = async ({ quick }) => {
     const network = closers.own(await startNetwork());
     const site = new Site(closers.own(await addHost(["192.0.2.10"])));
     await site.succeed(`${INIT} && firstflight creative --out ad`);
+    site.liftAddressCaps();
     await Promise.all([network.serveZone(site.read("infra/dns.zone")), site.certify()]);
     const [, collector] = await Promise.all([site.start("front"), site.start("collector")]);
     const endpoints = await site.start("endpoints");

@@ -1,9 +1,8 @@
 // A whole deployment of the default study, as `apply` starts it: its rate, its memory, and an impression's time.
 import "../test/infra/isolate.ts";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Closers } from "../common/closers.ts";
-import { withSetting } from "../infra/study-edit.ts";
 import { startPublisher, steeringScript } from "../lab/publisher.ts";
 import { loadStudy } from "../study/file/load.ts";
 import { planProbes } from "../study/plan.ts";
@@ -29,13 +28,7 @@ export const run: Benchmark = async ({ quick }) => {
     const printed = await site.succeed(`${INIT.replace("--private-ca", "")} --acme-server ${ACME_SERVER}`);
     const authorities = await startAuthorities(network.resolver, printed.match(/\S+ 300 IN .*/g) ?? []);
     authorities.trustOn(site);
-    // All the viewers share one address.
-    const caps = ["plans_per_address_per_minute", "impressions_per_address_per_hour"];
-    const study = caps.reduce(
-      (text, cap) => withSetting(text, ["collector", cap], "1000000"),
-      site.read("study.yaml"),
-    );
-    writeFileSync(join(site.data, "study.yaml"), study);
+    site.liftAddressCaps();
     await site.succeed("firstflight apply --yes && firstflight creative --out ad");
     const time = await impressionTime(site, authorities.root, quick ? 1 : 5);
     return [...(await underLoad(site, quick ? 2 : 12)), time];

@@ -8,7 +8,7 @@ const names = readdirSync(import.meta.dirname).flatMap((file) => /^(.+)\.bench\.
 program
   .name("npm run -s bench --")
   .addArgument(new Argument("<name>").choices(names))
-  .option("--quick", "take under 45 seconds", false)
+  .option("--quick", "use smaller inputs", false)
   .addOption(formatOption("table", "json"))
   .parse();
 

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CADDY_ROOT } from "../../infra/caddyfile.ts";
+import { withSetting } from "../../infra/study-edit.ts";
 import { openBrowser } from "../../lab/browsers/steered.ts";
 import { type Publisher, steeringScript } from "../../lab/publisher.ts";
 import { articlePage, slot } from "../../lab/publisher-page.ts";
@@ -68,6 +69,15 @@ export class Site {
       `${line}\n${stdout}${stderr}${this.systemd.started.map(({ log }) => log).join("")}`,
     );
     return stdout;
+  }
+
+  /** For many viewers that share one address. */
+  liftAddressCaps(): void {
+    const study = ["plans_per_address_per_minute", "impressions_per_address_per_hour"].reduce(
+      (text, cap) => withSetting(text, ["collector", cap], "1000000"),
+      this.read("study.yaml"),
+    );
+    writeFileSync(join(this.data, "study.yaml"), study);
   }
 
   /** Gets or renews the probe certificates, with no ACME. `alter` may swap a chain for another. */
