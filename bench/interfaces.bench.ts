@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { type Benchmark, lowerIsBetter } from "./case.ts";
 import { requireEveryCommand, timeCommands, timeServices } from "./interfaces/commands.ts";
 import { timePages, timeRoutes } from "./interfaces/dashboard.ts";
-import { fillStore, type Size, writeFiles } from "./interfaces/inputs.ts";
+import { fillStore, type Size, writeInputs } from "./interfaces/inputs.ts";
 import { Stopwatch } from "./interfaces/stopwatch.ts";
 
 const pilot = { impressions: 2000, hosts: 1000 };
@@ -19,7 +19,7 @@ async function timeAll(size: Size): Promise<Stopwatch> {
   const [watch, data] = [new Stopwatch(), join(folder, "data")];
   try {
     await fillStore(data, size);
-    writeFiles(folder);
+    writeInputs(folder);
     await timeCommands(watch, folder, data);
     await timeRoutes(watch, data);
     await timePages(watch, data);

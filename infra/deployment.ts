@@ -133,12 +133,20 @@ export function serviceArguments(deployment: Deployment) {
   };
 }
 
-/** The same as whole commands, for this machine. */
+/** The same as whole commands, for this machine, and the front's. */
 export function serviceCommands(deployment: Deployment) {
   const { programs, dataFolder } = deployment;
   const firstflight = [programs.node, programs.firstflight, "--data", dataFolder];
   const { collector, endpoints } = serviceArguments(deployment);
-  return { collector: [...firstflight, ...collector], endpoints: [...firstflight, ...endpoints] };
+  const front = [
+    programs.caddy,
+    "run",
+    "--adapter",
+    "caddyfile",
+    "--config",
+    join(dataFolder, "infra/Caddyfile"),
+  ];
+  return { collector: [...firstflight, ...collector], endpoints: [...firstflight, ...endpoints], front };
 }
 
 export const isRehearsal = (study: Study) => isLocalName(frontOf(study).host);

@@ -27,8 +27,8 @@ function quicRecords({ study, addresses }: Site): string[] {
 }
 
 /**
- * An alias spares TCP's probes that wait too, and a whole round trip for an IPv6 address. Where it can, it names
- * the front, which the viewer's resolver has just looked up.
+ * TCP's names are aliases too. Otherwise Chromium waits for an HTTPS record that they lack, and a round trip for an
+ * IPv6 address. Where it can, the alias names the front, which the viewer's resolver has just looked up.
  */
 function tcpRecords({ study, hosts }: Layout, { study: own, addresses }: Site): string[] {
   const { domain } = own.endpoints;

@@ -93,7 +93,7 @@ const allBut = (...seen: string[]) =>
 /** The units that this data folder runs, by file name. Each sees only its own keys and data. */
 export function systemdUnits(deployment: Deployment): [string, string][] {
   const { dataFolder, programs, hosts, study } = deployment;
-  const { collector, endpoints } = serviceCommands(deployment);
+  const { collector, endpoints, front } = serviceCommands(deployment);
   const environment = `EnvironmentFile=-${onePath(dataFolder, ENVIRONMENT_FILE)}`;
   const servesProbes = ownSite(deployment) !== undefined;
   const services: Record<ServiceName, Service | false> = {
@@ -131,14 +131,7 @@ export function systemdUnits(deployment: Deployment): [string, string][] {
     },
     front: !hosts.joined && {
       description: "Firstflight's public front (Caddy)",
-      command: [
-        programs.caddy,
-        "run",
-        "--adapter",
-        "caddyfile",
-        "--config",
-        join(dataFolder, "infra/Caddyfile"),
-      ],
+      command: front,
       writable: ["caddy"],
       hidden: allBut("caddy"),
       capability: "CAP_NET_BIND_SERVICE",

@@ -26,6 +26,8 @@ export interface Conditions {
 export type LinkKind = "packet" | "relay";
 
 export const MTU = 1500;
+/** Of a bandwidth in Mbit/s. Without one there is no limit. */
+export const bytesPerMs = (mbits = Number.POSITIVE_INFINITY) => mbits * 125;
 // BBR spreads the first window over part of a round trip, which would blur the step that a large chain costs.
 export const serverTcp = ({ initcwnd = 10, congestion = "cubic" }: Conditions) => ({ initcwnd, congestion });
 

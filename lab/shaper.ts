@@ -1,6 +1,6 @@
 /** One direction of a link, as arithmetic: which packets are lost, and how long the rest wait for the bandwidth. */
 import { createHash } from "node:crypto";
-import { type Conditions, MTU } from "./conditions.ts";
+import { bytesPerMs, type Conditions, MTU } from "./conditions.ts";
 
 const LEAST_QUEUE = 100;
 
@@ -17,7 +17,7 @@ export class Shaper {
 
   constructor(conditions: Conditions, direction: "down" | "up", seed: string) {
     const { rttMs, bandwidth, upload = bandwidth, queue, loss = 0, burst } = conditions;
-    this.#bytesPerMs = ((direction === "down" ? bandwidth : upload) ?? Number.POSITIVE_INFINITY) * 125;
+    this.#bytesPerMs = bytesPerMs(direction === "down" ? bandwidth : upload);
     this.#queueLimit = queue ?? Math.max((this.#bytesPerMs * rttMs) / MTU || 0, LEAST_QUEUE);
     const share = loss / 100;
     // Gilbert's two states, with the same share lost in the long run.

@@ -7,6 +7,7 @@ import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import pLimit from "p-limit";
 import { z } from "zod";
+import { allEnded } from "../common/all-ended.ts";
 import { settle } from "./embedded/settle.ts";
 import { knownMigrations, productTables, refuseNewer } from "./migrate.ts";
 import type { Store } from "./store.ts";
@@ -146,9 +147,7 @@ async function copyIn(store: Store, folder: string, onTable: OnTable): Promise<v
   };
   // A table is unpacked and then inserted, each on one thread. The lock is held until every insert has ended.
   const limit = pLimit(2);
-  const loads = tables.toSorted((x, y) => y.rows - x.rows).map((copy) => limit(load, copy));
-  await Promise.allSettled(loads);
-  await Promise.all(loads);
+  await allEnded(tables.toSorted((x, y) => y.rows - x.rows).map((copy) => limit(load, copy)));
   await settle(store);
 }
 

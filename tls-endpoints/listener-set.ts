@@ -78,10 +78,10 @@ export class ListenerSet {
       const chain = await this.#options.chainOf(study, arm);
       const reason = whyRefused(sentBy(arm, chain), arm, { domain: armDomain(domain, arm), forMs });
       if (reason) return { reason };
-      // A staple is fetched anew.
       const isSame =
         old?.chain.certificates.join() === chain.certificates.join() &&
         old.listener.arm.quicTimeoutMs === arm.quicTimeoutMs;
+      // A staple is fetched anew.
       if (isSame && !arm.stapling) return { proven: old };
       const proven = await startListener(arm, chain, { ...this.#options, domain, caddyPort });
       proven.caddy?.exited.then(() => this.#all.includes(proven) && this.#options.onCaddyExit());

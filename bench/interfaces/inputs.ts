@@ -1,6 +1,6 @@
 /** The store and the files that the commands are timed on. */
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { writeFiles } from "../../common/write-files.ts";
 import { openStore } from "../../store/open.ts";
 import { loadStudy } from "../../study/file/load.ts";
 import { fillSurvey } from "../stored-survey.ts";
@@ -32,15 +32,16 @@ export async function fillStore(data: string, { impressions, hosts }: Size): Pro
   }
 }
 
-export function writeFiles(folder: string): void {
-  const write = (name: string, lines: string[]) => writeFileSync(join(folder, name), lines.join("\n"));
+export function writeInputs(folder: string): void {
   const weights = ["desktop", "mobile"].flatMap((device) =>
     countries.map(([, code]) => `${device},${code},1`),
   );
-  write("weights.csv", ["device,country,weight", ...weights]);
   const probes = Array.from(
     { length: IMPORTED_ROWS },
     (_, row) => `${row >> 1},2026-09-01T00:00:00Z,arm-${row & 1},20,${30 + (row % 97)},Chrome,Linux`,
   );
-  write("probes.csv", ["impression,time,suite,tcp_ms,tls_ms,browser,os", ...probes]);
+  writeFiles(folder, [
+    ["weights.csv", ["device,country,weight", ...weights].join("\n")],
+    ["probes.csv", ["impression,time,suite,tcp_ms,tls_ms,browser,os", ...probes].join("\n")],
+  ]);
 }

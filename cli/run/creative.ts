@@ -5,8 +5,9 @@ import { verdicts } from "../../client/creative/rules.ts";
 import { impressionCost } from "../../client/creative/traffic.ts";
 import { writeCreatives } from "../../client/creative/write.ts";
 import { isLocalName } from "../../common/addresses.ts";
+import { toJson } from "../../common/text/tables.ts";
 import { chosenStudy, dataFolder } from "../options.ts";
-import { formatRows } from "../print.ts";
+import { formatRows, writeResult } from "../print.ts";
 
 export async function runCreative(command: Command): Promise<void> {
   const [options, study] = [command.opts(), await chosenStudy(command)];
@@ -21,20 +22,8 @@ export async function runCreative(command: Command): Promise<void> {
   const platforms = verdicts(rules, isLocal, Boolean(study.consent.no_signal_basis));
   const { probes, kb, mostKb } = impressionCost(study);
   if (options.format === "json") {
-    console.log(
-      JSON.stringify(
-        {
-          files,
-          heaviest_bytes: heaviestBytes,
-          impression_kb: kb,
-          impression_most_kb: mostKb,
-          rules,
-          platforms,
-        },
-        null,
-        2,
-      ),
-    );
+    const traffic = { heaviest_bytes: heaviestBytes, impression_kb: kb, impression_most_kb: mostKb };
+    await writeResult(toJson({ files, ...traffic, rules, platforms }));
   } else {
     console.log(
       formatRows(

@@ -1,6 +1,5 @@
 /** A rehearsal installs nothing: its services are children of the command, and end with it. */
 import { once } from "node:events";
-import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { spawnBound } from "../../common/child.ts";
 import { Closers } from "../../common/closers.ts";
@@ -10,21 +9,16 @@ import { isFrontUp } from "./services.ts";
 
 /** Runs the services until `stopped` settles or one of them ends, and calls `onReady` once the front answers. */
 export async function rehearse(deployment: Deployment, stopped: Promise<void>, onReady: () => void) {
-  const { dataFolder, programs } = deployment;
-  const commands = {
-    ...serviceCommands(deployment),
-    front: [programs.caddy, "run", "--config", join(dataFolder, "infra/Caddyfile")],
-  };
   writeDeployment(deployment, infraFiles(deployment));
 
   const closers = new Closers();
   // Services that start together complain of each other's absence, which matters only if one then stops.
   let complaints = "";
   let isReady = false;
-  const failures = Object.entries(commands).map(async ([name, command]) => {
+  const failures = Object.entries(serviceCommands(deployment)).map(async ([name, command]) => {
     const child = spawnBound(command, {
       stdio: ["ignore", "inherit", "pipe"],
-      env: { ...process.env, XDG_DATA_HOME: dataFolder },
+      env: { ...process.env, XDG_DATA_HOME: deployment.dataFolder },
     });
     child.stderr?.on("data", (text) => {
       if (isReady) process.stderr.write(text);

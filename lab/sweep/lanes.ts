@@ -2,6 +2,7 @@
 import { availableParallelism } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import pLimit from "p-limit";
+import { allEnded } from "../../common/all-ended.ts";
 import type { Impression } from "../../study/rows.ts";
 import type { BrowserName } from "../browsers/names.ts";
 import type { Browser } from "../browsers/steered.ts";
@@ -83,6 +84,3 @@ export async function takeSteps<Kind extends Step>(
     }),
   );
 }
-
-/** Fails only once all have ended, so that nothing starts after the lab has closed. */
-const allEnded = <T>(work: Promise<T>[]) => Promise.allSettled(work).then(() => Promise.all(work));

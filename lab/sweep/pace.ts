@@ -2,7 +2,7 @@
 import { freemem } from "node:os";
 import type { Arm } from "../../study/arm.ts";
 import { probeBytes } from "../../study/probe-needs.ts";
-import type { Conditions } from "../conditions.ts";
+import { bytesPerMs, type Conditions } from "../conditions.ts";
 
 /** Lanes are planned to keep this share of the cores busy, and one is closed when `TOO_BUSY` is passed. */
 const QUIET = 0.7;
@@ -25,9 +25,9 @@ export interface Pilot {
 }
 
 /** The part of an impression's time that depends on the link, roughly. */
-function linkMs(arms: readonly Arm[], { rttMs, bandwidth = Number.POSITIVE_INFINITY, loss = 0 }: Conditions) {
+function linkMs(arms: readonly Arm[], { rttMs, bandwidth, loss = 0 }: Conditions) {
   const bytes = arms.reduce((sum, arm) => sum + probeBytes(arm), 0);
-  return arms.length * (TRIPS_A_PROBE * rttMs + MS_A_PERCENT_LOST * loss) + bytes / (bandwidth * 125);
+  return arms.length * (TRIPS_A_PROBE * rttMs + MS_A_PERCENT_LOST * loss) + bytes / bytesPerMs(bandwidth);
 }
 
 /** `rest` holds the conditions of each impression that is still to come. */

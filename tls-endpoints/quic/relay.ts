@@ -33,7 +33,7 @@ interface Flow {
 
 /** Reads the hello of each QUIC connection, and relays its datagrams to the Caddy that its hostname names. */
 export class QuicRelay {
-  #caddies = new Directory<{ port: number; idleMs: number }>([], () => ({ port: 0, idleMs: 0 }));
+  #listeners = new Directory([], (listener) => listener);
   readonly #events: RouterEvents;
   readonly #sockets = new Set<Socket>();
   readonly #flows = new Map<string, Flow>();
@@ -46,10 +46,7 @@ export class QuicRelay {
 
   update({ listeners, timeoutMs }: Routing): void {
     const overQuic = listeners.filter(({ arm }) => arm.transport === "quic");
-    this.#caddies = new Directory(overQuic, ({ caddyPort, arm }) => ({
-      port: caddyPort as number,
-      idleMs: quicIdleMs(arm),
-    }));
+    this.#listeners = new Directory(overQuic, (listener) => listener);
     // A flow lasts until Caddy's closing packet has passed.
     this.#open.lifeMs = timeoutMs + Math.max(0, ...overQuic.map(({ arm }) => quicIdleMs(arm)));
   }
@@ -102,12 +99,10 @@ export class QuicRelay {
     const hello = joinHello(flow.pieces);
     if (!hello) return;
     const hostname = nameIn(hello);
-    const found = hostname === NOT_TLS ? undefined : this.#caddies.find(hostname);
+    const found = hostname === NOT_TLS ? undefined : this.#listeners.find(hostname);
     if (!found || !this.#events.admits(found.name)) return void this.#open.drop(flow);
-    const {
-      name,
-      entry: { port, idleMs },
-    } = found;
+    const { name, entry: listener } = found;
+    const [port, idleMs] = [listener.caddyPort as number, quicIdleMs(listener.arm)];
     const caddy = createSocket({ type: "udp4", recvBufferSize: RECEIVE_BUFFER_BYTES }).on("error", ignore);
     const send = (datagram: Buffer) =>
       this.#sockets.has(socket) && socket.send(datagram, from.port, from.address);
