@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { rowColumnsOf } from "../../export/rows.ts";
 import { openStore } from "../../store/open.ts";
 import { tallyReasons } from "../../store/tables/tallies.ts";
 import { dimensionNames, dimensions } from "../../study/record/dimensions.ts";
+import { metricNames } from "../../study/record/metrics.ts";
 import { failures, outcomes } from "../../study/rows.ts";
 import { scratchFolder } from "../scratch.ts";
 
@@ -18,6 +20,10 @@ test("docs/privacy.md lists just the fields that their declarations let into a r
       dimensionNames.filter((name) => dimensions[name].release === release).sort(),
     );
   }
+});
+
+test("docs/privacy.md names every column of a released row", () => {
+  assert.deepEqual(missingFrom("privacy", rowColumnsOf(metricNames)), []);
 });
 
 test("the pages that it links to name all that is stored about a viewer", async (t) => {
